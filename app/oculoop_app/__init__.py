@@ -1,0 +1,1 @@
+"""Oculoop's window and command line."""

@@ -1,0 +1,20 @@
+"""The `oculoop` command. Importing a module of this package registers its commands."""
+
+import importlib
+import pkgutil
+import sys
+
+import oculoop_app.cli
+from oculoop.errors import OculoopError
+from oculoop_app.cli.common import app, warn
+
+for module in pkgutil.iter_modules(oculoop_app.cli.__path__, "oculoop_app.cli."):
+    importlib.import_module(module.name)
+
+
+def main() -> None:
+    try:
+        app(prog_name="oculoop")
+    except (OculoopError, OSError) as error:
+        warn(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Reusable pieces of the window: values in, signals out."""

@@ -1,0 +1,1 @@
+"""Background threads and processes, and their Qt signals."""

@@ -1,0 +1,1 @@
+"""Oculoop's Python API."""

@@ -1,0 +1,1 @@
+"""Images, DICOM, masks, tables and packets, in and out."""

@@ -1,0 +1,1 @@
+"""Scales, label entropy, protocols and agreement."""

@@ -1,0 +1,1 @@
+"""Strokes, the live preview, mask metrics and angle biometry."""

@@ -1,0 +1,1 @@
+"""Patient splits and the active-learning queues."""

@@ -1,0 +1,95 @@
+"""Patients and their images."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from oculoop.errors import OculoopError
+from oculoop.store.database import Database, metadata
+
+Kind = Literal["scan", "photo"]
+Split = Literal["train", "validation", "test"]
+
+patients = sa.Table(
+    "patients",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),  # The pseudonym, safe to show and export.
+    sa.Column("key", sa.String, nullable=False, unique=True),  # What the clinic calls them: never shown.
+    sa.Column("split", sa.String, nullable=False),
+    sa.Column("grouped", sa.Boolean, nullable=False),  # False: an image assumed to be its own patient.
+)
+
+images = sa.Table(
+    "images",
+    metadata,
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("kind", sa.String, nullable=False, index=True),
+    sa.Column("content_hash", sa.String, nullable=False),
+    sa.Column("frame", sa.Integer, nullable=False, default=0),
+    sa.Column("frame_count", sa.Integer, nullable=False, default=1),
+    sa.Column("name", sa.String, nullable=False),
+    sa.Column("source_folder", sa.String, nullable=False, default=""),
+    sa.Column("linked", sa.Boolean, nullable=False, default=False),
+    sa.Column("width", sa.Integer, nullable=False),
+    sa.Column("height", sa.Integer, nullable=False),
+    sa.Column("patient_id", sa.ForeignKey("patients.id"), nullable=False, index=True),
+    sa.Column("eye", sa.String),
+    sa.Column("spacing_x_um", sa.Float),
+    sa.Column("spacing_y_um", sa.Float),
+    sa.Column("spacing_source", sa.String),
+    sa.Column("refraction", sa.String, nullable=False, default="unknown"),
+    sa.Column("person", sa.String, nullable=False),
+    sa.Column("created_at", sa.String, nullable=False),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    id: str
+    """The content hash, followed by the frame number in a file of several frames."""
+    kind: Kind
+    content_hash: str
+    frame: int
+    frame_count: int
+    name: str
+    source_folder: str
+    linked: bool
+    width: int
+    height: int
+    patient_id: str
+    split: Split
+    grouped: bool
+    eye: str | None
+    spacing_x_um: float | None
+    spacing_y_um: float | None
+    spacing_source: str | None
+    refraction: str
+
+
+_IMAGES = sa.select(
+    *(images.c[f.name] if f.name in images.c else patients.c[f.name] for f in fields(Image))
+).join_from(images, patients)
+
+
+def get(db: Database, image_id: str) -> Image:
+    row = db.execute(_IMAGES.where(images.c.id == image_id)).first()
+    if row is None:
+        raise OculoopError(f"This project has no image with the id {image_id}.")
+    return Image(*row)
+
+
+def of_kind(db: Database, kind: Kind) -> list[Image]:
+    order = images.c.source_folder, images.c.name, images.c.frame
+    return [Image(*row) for row in db.execute(_IMAGES.where(images.c.kind == kind).order_by(*order))]
+
+
+def count(db: Database, kind: Kind) -> int:
+    return db.execute(sa.select(sa.func.count()).where(images.c.kind == kind)).scalar_one()
+
+
+def add(db: Database, new_patients: Sequence[dict[str, Any]], new_images: Sequence[dict[str, Any]]) -> None:
+    for table, rows in ((patients, new_patients), (images, new_images)):
+        if rows:
+            db.execute(table.insert(), rows)

@@ -1,0 +1,1 @@
+"""Phantom scans, photographs and simulated graders, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""Theme, icons, grading scales and the report template."""
