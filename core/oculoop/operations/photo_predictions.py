@@ -1,0 +1,34 @@
+"""Reading what the current screener has said, without loading torch. Nothing here is masked."""
+
+from pathlib import Path
+
+import numpy as np
+
+from oculoop.arrays import Floats
+from oculoop.operations.models import current_model
+from oculoop.store import photo_predictions as stored
+from oculoop.store.photo_predictions import PhotoPrediction as PhotoPrediction
+from oculoop.store.project import Project
+
+
+def photo_predictions(project: Project) -> dict[str, PhotoPrediction]:
+    """By image id; empty before the first model."""
+    with project.read() as db:
+        return stored.current(db)
+
+
+def photo_prediction(project: Project, image_id: str) -> PhotoPrediction | None:
+    with project.read() as db:
+        return stored.get(db, image_id)
+
+
+def heat_map_path(project: Project, model_id: str, image_id: str) -> Path:
+    return project.cache / "heat-maps" / model_id / f"{image_id}.npy"
+
+
+def cached_heat_map(project: Project, image_id: str) -> Floats | None:
+    """The map that `heat_map` last made of this photograph with the current model."""
+    card = current_model(project, "screener")
+    if card is None or not (path := heat_map_path(project, card.id, image_id)).exists():
+        return None
+    return np.asarray(np.load(path), np.float32)
