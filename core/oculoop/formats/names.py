@@ -1,0 +1,152 @@
+"""File names: finding the image that a name means, and giving every image a name of its own."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+# Not any suffix: DICOM files are often named by a dotted number, with no extension.
+_EXTENSION = re.compile(r"\.(png|jpe?g|jpe|jfif|tiff?|bmp|dcm|dicom|json)$", re.IGNORECASE)
+
+
+class Named(Protocol):
+    """A project's `Image`, or a frame of a file outside any project."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def source_folder(self) -> str: ...
+    @property
+    def frame(self) -> int: ...
+    @property
+    def frame_count(self) -> int: ...
+
+
+N = TypeVar("N", bound=Named)
+
+
+@dataclass(frozen=True)
+class Matches(Generic[N]):
+    found: dict[str, N]
+    missing: list[str]
+    ambiguous: dict[str, str]
+    """For each name that could mean several images, a sentence that gives their paths."""
+
+
+def stem(name: str) -> str:
+    return _EXTENSION.sub("", name)
+
+
+def folded(text: str) -> str:
+    """Text as it is compared: Windows ignores case, and macOS stores accents apart from their letters."""
+    return unicodedata.normalize("NFC", text).strip().casefold()
+
+
+def unique_stems(images: Sequence[Named]) -> list[str]:
+    """A stem to write each image's results under: its own, plus the frame or folder where needed.
+
+    Pass all images of a kind, not only those being written, so that every export uses the same names.
+    """
+    own = [stem(i.name) + (f"_{i.frame + 1:03}" if i.frame_count > 1 else "") for i in images]
+    groups = defaultdict(list)
+    for position, name in enumerate(own):
+        groups[folded(name)].append(position)
+    stems, taken = own.copy(), set(groups)
+    for group in (group for group in groups.values() if len(group) > 1):
+        for position, folders in zip(group, _telling_folders([images[p] for p in group]), strict=True):
+            name = base = "_".join([*folders, own[position]])
+            number = 0
+            while folded(name) in taken:
+                name = f"{base}_{(number := number + 1)}"
+            taken.add(folded(name))
+            stems[position] = name
+    return stems
+
+
+def unique_names(images: Sequence[Named]) -> list[str]:
+    """What a table's `image` column holds: the file's name, made unique as in `unique_stems`."""
+    return [s + i.name[len(stem(i.name)) :] for s, i in zip(unique_stems(images), images, strict=True)]
+
+
+def match_names(names: Iterable[str], images: Sequence[N]) -> Matches[N]:
+    """Find the image that each name or path means, never by a guess between two.
+
+    Case, stray spaces and quotes, the extension, and leading zeros lost in a spreadsheet do not matter.
+    """
+    index: dict[tuple[str, str], list[N]] = defaultdict(list)
+    for image, written in zip(images, unique_stems(images), strict=True):
+        own = folded(stem(image.name))
+        keys = {"name": folded(image.name), "stem": own, "written": folded(written), "number": _number(own)}
+        for key in keys.items():
+            index[key].append(image)
+    matches = Matches[N]({}, [], {})
+    for name in dict.fromkeys(names):
+        *folders, last = _parts(folded(name).strip("'\"‘’“” ")) or [""]
+        bare = stem(last).strip()
+        tries = ("name", last), ("stem", bare), ("written", bare), ("number", _number(bare))
+        # With a folder to go by, P01/OD.png may be the mask of P01/OD.jpg rather than of P02/OD.png.
+        placed = _in_folders(index.get(("stem", bare), []), folders) if folders else []
+        options = next((index[key] for key in tries if key in index), [])
+        if placed:
+            options = [image for image in placed if folded(image.name) == last] or placed
+        if len(options) == 1:
+            matches.found[name] = options[0]
+        elif options:
+            matches.ambiguous[name] = _either(options)
+        else:
+            matches.missing.append(name)
+    _drop_namesakes(matches)
+    return matches
+
+
+def _drop_namesakes(matches: Matches[N]) -> None:
+    """If both P01/OD.png and P02/OD.png led to the only OD.png, which is in P01, the second is missing."""
+    claims = defaultdict(list)
+    for name, image in matches.found.items():
+        claims[id(image)].append(name)
+    for names in (names for names in claims.values() if len(names) > 1):
+        own = _parts(folded(matches.found[names[0]].source_folder))
+        folders = {name: _parts(folded(name))[:-1] for name in names}
+        shared = {name: len(set(own) & set(parts)) for name, parts in folders.items() if parts}
+        for name in (name for name, count in shared.items() if count < max(shared.values())):
+            del matches.found[name]
+            matches.missing.append(name)
+
+
+def _parts(path: str) -> list[str]:
+    return [part for part in re.split(r"[/\\]", path) if part not in ("", ".") and not part.endswith(":")]
+
+
+def _number(text: str) -> str:
+    number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", text)
+    return number[1] if number else text
+
+
+def _telling_folders(images: Sequence[Named]) -> list[list[str]]:
+    """For each of several namesakes, the fewest of its nearest folders that tell it from the others."""
+    paths = [_parts(image.source_folder)[::-1] for image in images]
+    kept: list[list[str]] = [[] for _ in paths]
+    distinct = 1
+    for depth in range(max(map(len, paths))):
+        longer = [path[depth : depth + 1] + folders for path, folders in zip(paths, kept, strict=True)]
+        if (count := len({folded("/".join(folders)) for folders in longer})) > distinct:
+            kept, distinct = longer, count
+    return kept
+
+
+def _in_folders(images: list[N], folders: list[str]) -> list[N]:
+    """Those of several namesakes whose telling folders are all among the given ones."""
+    if len(images) < 2:
+        return []
+    telling = zip(images, _telling_folders(images), strict=True)
+    return [image for image, own in telling if all(folded(folder) in folders for folder in own)]
+
+
+def _either(images: Sequence[Named]) -> str:
+    paths = list(dict.fromkeys(f"{image.source_folder}/{image.name}" for image in images))
+    if len(paths) == 1 and images[0].frame_count > 1:
+        return f"{paths[0]} has several frames. Add the frame's number, as in {unique_stems(images[:1])[0]}."
+    listed = " or ".join(paths[:4]) + (f" or {len(paths) - 4} more" if paths[4:] else "")
+    return f"It could mean {listed}. Add the folder, as in {unique_names(images)[0]}."
