@@ -11,6 +11,7 @@ from PIL import ImageOps
 from oculoop.arrays import UNLABELLED, Labels
 from oculoop.errors import OculoopError
 from oculoop.formats.images import encode_png, reading
+from oculoop.formats.names import listed
 from oculoop.formats.pictures import open_picture
 from oculoop.limits import MAX_CLASSES
 
@@ -38,10 +39,9 @@ def read_labels(
             unknown |= values % 1 != 0
         if unknown.any():
             found = np.unique(values[unknown]).tolist()
-            listed = ", ".join(map(str, found[:8])) + (f" and {len(found) - 8} more" if found[8:] else "")
             raise OculoopError(
-                f"It holds the value{'s' if found[1:] else ''} {listed}. Use 0 for background and 1 to "
-                f"{last_class} for the classes in order{', and 255 where nobody drew' if scribbles else ''}."
+                f"It holds the value{'s' if found[1:] else ''} {listed(found)}. Use 0 for background and "
+                f"1 to {last_class} for the classes{', 255 for unlabelled' if scribbles else ''}."
             )
         return values.astype(np.uint8)
 

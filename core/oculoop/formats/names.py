@@ -44,6 +44,11 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip().casefold()
 
 
+def listed(items: Sequence[object], most: int = 5) -> str:
+    """A list for a message, cut short if it is long."""
+    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most} more" if items[most:] else "")
+
+
 def unique_stems(images: Sequence[Named]) -> list[str]:
     """A stem to write each image's results under: its own, plus the frame or folder where needed.
 
@@ -70,7 +75,7 @@ def unique_names(images: Sequence[Named]) -> list[str]:
     return [s + i.name[len(stem(i.name)) :] for s, i in zip(unique_stems(images), images, strict=True)]
 
 
-def match_names(names: Iterable[str], images: Sequence[N]) -> Matches[N]:
+def match_names(names: Iterable[str], images: Sequence[N], *, by_extension: bool = True) -> Matches[N]:
     """Find the image that each name or path means, never by a guess between two.
 
     Case, stray spaces and quotes, the extension, and leading zeros lost in a spreadsheet do not matter.
@@ -85,6 +90,7 @@ def match_names(names: Iterable[str], images: Sequence[N]) -> Matches[N]:
     for name in dict.fromkeys(names):
         *folders, last = _parts(folded(name).strip("'\"‘’“” ")) or [""]
         bare = stem(last).strip()
+        last = last if by_extension else bare
         tries = ("name", last), ("stem", bare), ("written", bare), ("number", _number(bare))
         # With a folder to go by, P01/OD.png may be the mask of P01/OD.jpg rather than of P02/OD.png.
         placed = _in_folders(index.get(("stem", bare), []), folders) if folders else []
@@ -148,5 +154,4 @@ def _either(images: Sequence[Named]) -> str:
     paths = list(dict.fromkeys(f"{image.source_folder}/{image.name}" for image in images))
     if len(paths) == 1 and images[0].frame_count > 1:
         return f"{paths[0]} has several frames. Add the frame's number, as in {unique_stems(images[:1])[0]}."
-    listed = " or ".join(paths[:4]) + (f" or {len(paths) - 4} more" if paths[4:] else "")
-    return f"It could mean {listed}. Add the folder, as in {unique_names(images)[0]}."
+    return f"It could mean any of {listed(paths)}. Add the folder, as in {unique_names(images)[0]}."
