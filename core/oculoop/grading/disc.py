@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oculoop.arrays import Floats, Pixels
+from oculoop.formats.images import white_level
 
 _WORK_SIDE = 256
 # The disc's radius as a share of the field's width, for cameras of about 50 down to 25 degrees.
@@ -31,7 +32,7 @@ def to_rgb(pixels: Pixels, longer_side: int) -> Floats:
     size = max(1, round(width * scale)), max(1, round(height * scale))
     resized = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
     rgb = resized if resized.ndim == 3 else np.dstack([resized] * 3)
-    return np.asarray(rgb / np.float32(np.iinfo(pixels.dtype).max), np.float32)
+    return np.asarray(rgb / np.float32(white_level(pixels)), np.float32)
 
 
 def find_disc(pixels: Pixels) -> Disc:

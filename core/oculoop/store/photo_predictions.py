@@ -1,10 +1,9 @@
 """What the current screener says of each photograph. It is derived, and kept apart from human votes."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
 
-import numpy as np
 import sqlalchemy as sa
 
 from oculoop.arrays import Floats
@@ -26,6 +25,7 @@ photo_predictions = sa.Table(
     sa.Column("stream", sa.String, nullable=False),
     sa.Column("model_uncertainty", sa.Float, nullable=False),
     sa.Column("embedding", sa.LargeBinary, nullable=False),  # float32, for diversity in the queue.
+    sa.Column("had_votes", sa.Boolean, nullable=False),
 )
 
 
@@ -44,6 +44,9 @@ class PhotoPrediction:
     model_uncertainty: float
     """How unsure the model itself is, from 0 to 1."""
 
+
+QueueInputs = dict[str, tuple[float, float | None, bool, bytes]]
+"""By image id: model uncertainty, predicted entropy, whether it had votes at the time, and embedding."""
 
 _IS_CURRENT = photo_predictions.c.model_id == (
     sa.select(activations.c.model_id)
@@ -72,9 +75,13 @@ def current(db: Database) -> dict[str, PhotoPrediction]:
     return {row.image_id: _prediction(row) for row in db.execute(_CURRENT)}
 
 
-def embeddings(db: Database) -> dict[str, Floats]:
-    query = sa.select(photo_predictions.c.image_id, photo_predictions.c.embedding).where(_IS_CURRENT)
-    return {image_id: np.frombuffer(data, "<f4") for image_id, data in db.execute(query)}
+def for_queue(db: Database) -> QueueInputs:
+    columns = photo_predictions.c[
+        "image_id", "model_uncertainty", "predicted_entropy", "had_votes", "embedding"
+    ]
+    return {
+        row[0]: (row[1], row[2], row[3], row[4]) for row in db.execute(sa.select(*columns).where(_IS_CURRENT))
+    }
 
 
 def unpredicted(db: Database) -> list[str]:
@@ -83,19 +90,18 @@ def unpredicted(db: Database) -> list[str]:
     return list(db.scalars(sa.select(images.c.id).where(images.c.kind == "photo", ~seen)))
 
 
-def put(db: Database, model_id: str, found: Mapping[str, tuple[PhotoPrediction, Floats]]) -> None:
+def put(
+    db: Database, model_id: str, found: Mapping[str, tuple[PhotoPrediction, Floats]], voted: Container[str]
+) -> None:
     """Keep a batch of predictions, each with its embedding, in place of older ones."""
     db.execute(photo_predictions.delete().where(photo_predictions.c.image_id.in_(found)))
     # A patient may have been erased while the model was at work.
-    present = db.scalars(sa.select(images.c.id).where(images.c.id.in_(found)))
+    present = set(db.scalars(sa.select(images.c.id).where(images.c.id.in_(found))))
     rows = [
-        asdict(found[image_id][0])
-        | {
-            "image_id": image_id,
-            "model_id": model_id,
-            "embedding": found[image_id][1].astype("<f4").tobytes(),
-        }
-        for image_id in present
+        asdict(prediction)
+        | {"image_id": key, "model_id": model_id, "embedding": embedding.tobytes(), "had_votes": key in voted}
+        for key, (prediction, embedding) in found.items()
+        if key in present
     ]
     if rows:
         db.execute(photo_predictions.insert(), rows)
