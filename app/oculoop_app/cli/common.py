@@ -38,11 +38,17 @@ AsPerson = Annotated[
 ]
 
 
-def opened(folder: Path) -> "Project":
-    """The project, for use in a `with` statement."""
+@contextmanager
+def opened(folder: Path) -> Iterator["Project"]:
+    """The project. A command that changes it leaves a backup."""
+    from oculoop.operations.backups import back_up_changes, location_risk
     from oculoop.operations.projects import open_project
 
-    return open_project(folder)
+    with open_project(folder) as project:
+        if risk := location_risk(project):
+            warn(f"{risk} Move it to this computer with `oculoop move PROJECT FOLDER`.")
+        yield project
+        back_up_changes(project)
 
 
 def person(name: str | None) -> str:

@@ -154,7 +154,9 @@ def list_scans(project: Project) -> list[ScanRow]:
 def read_raster(project: Project, edit: Edit) -> Labels:
     """The labels of a mask or scribbles edit."""
     assert edit.file is not None
-    return np.array(Picture.open(io.BytesIO(files.get(project.masks, edit.file))), dtype=np.uint8)
+    return np.array(
+        Picture.open(io.BytesIO(files.get(project.masks, edit.file, project.spare_masks))), dtype=np.uint8
+    )
 
 
 def _add_raster(

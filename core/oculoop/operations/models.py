@@ -44,6 +44,8 @@ class ModelCard:
     curves: dict[str, list[list[float]]] = field(default_factory=dict)
     """The training curves by name, as [seconds, value] points."""
     notes: list[str] = field(default_factory=list)
+    imported: bool = False
+    """Trained and scored in another project."""
     id: str = ""
     created_at: str = ""
     weights_hash: str = ""
@@ -64,21 +66,25 @@ def publish_model(
     weights: bytes,
     patient_ids: Iterable[str],
     incumbent_score: float | None,
-    person: str | None = None,
+    *,
+    tolerance: float = 0,
 ) -> TrainingOutcome:
     """Keep a new model, and put it in use unless it is worse than the current one.
 
-    `incumbent_score` is the current model's on the same validation data as `card.validation_score`.
+    `incumbent_score` is the current model's on the same validation data as `card.validation_score`,
+    and `tolerance` the difference between them that chance alone would explain.
     `patient_ids` are all patients that it, or a model that it started from, learnt from or was scored on.
     """
     score = card.validation_score
-    in_use = score is None or incumbent_score is None or score >= incumbent_score
+    in_use = score is None or incumbent_score is None or score >= incumbent_score - tolerance
     if score is None:
         verdict = "There are no labelled validation patients, so it could not be checked."
     elif incumbent_score is None:
         verdict = f"Its validation {card.metric} is {score:.3f}."
     else:
         verdict = f"Its validation {card.metric} is {score:.3f}, against {incumbent_score:.3f} before."
+        if in_use and score < incumbent_score:
+            verdict += " So small a difference is within chance."
     card = replace(
         card,
         id=uuid.uuid4().hex[:8],
@@ -87,7 +93,7 @@ def publish_model(
         versions={"python": platform.python_version()} | {name: version(name) for name in _RECORDED_PACKAGES},
         notes=[*card.notes, verdict],
     )
-    keep_model(project, card, weights, patient_ids, (person or default_person()) if in_use else None)
+    keep_model(project, card, weights, patient_ids, default_person() if in_use else None)
     decision = (
         "The new model is in use." if in_use else "The new model is kept, but the earlier one stays in use."
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from oculoop.errors import OculoopError
 from oculoop.limits import MAX_CLASSES
+from oculoop.operations.backups import back_up
 from oculoop.store import annotations, schema, settings
 from oculoop.store.annotations import TissueClass
 from oculoop.store.project import DATABASE_NAME, Project
@@ -68,7 +69,18 @@ def open_project(folder: Path | str) -> Project:
             f"{folder} is not an Oculoop project: it has no {DATABASE_NAME}. "
             "Check the path, or make one with `oculoop new`."
         )
-    return Project(Path(folder))
+    project = Project(Path(folder))
+    try:
+        with project.read() as db:
+            outdated = schema.is_outdated(db)
+        if outdated:
+            back_up(project)
+            with project.write() as db:
+                schema.upgrade(db)
+    except OculoopError:
+        project.close()
+        raise
+    return project
 
 
 def list_classes(project: Project) -> list[TissueClass]:
@@ -79,6 +91,8 @@ def list_classes(project: Project) -> list[TissueClass]:
 
 def add_class(project: Project, name: str) -> TissueClass:
     with project.write() as db:
+        if settings.get(db, "packet"):
+            raise OculoopError("A packet's classes are set by the study's lead. Ask them to add it.")
         existing = annotations.all_classes(db)
         tissue = TissueClass(len(existing) + 1, name.strip())
         _check_classes([*existing, tissue])

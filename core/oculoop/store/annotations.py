@@ -96,6 +96,11 @@ def images_with(db: Database, *kinds: EditKind) -> set[str]:
     return set(db.scalars(query.distinct()))
 
 
+def files_named(db: Database) -> set[str]:
+    """The hashes of all masks and scribbles, those of undone edits included."""
+    return set(db.scalars(sa.select(annotations.c.file).where(annotations.c.file.is_not(None))))
+
+
 def last_undo(db: Database, image_id: str, person: str) -> str | None:
     """The withdrawal that redo would take back: the newest, unless the person has drawn since."""
     own = annotations.c.image_id == image_id, annotations.c.person == person

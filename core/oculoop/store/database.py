@@ -21,7 +21,7 @@ Database = sa.Connection
 
 LOCK_WAIT_SECONDS = 60
 
-_DAMAGED = "The project's database is damaged. Restore a backup (File > Restore, or `oculoop restore`)."
+DAMAGED = "The project's database is damaged. Restore a backup (File > Restore, or `oculoop restore`)."
 _READ_ONLY = "The project's folder is read-only. Copy the project to a folder that you can write to."
 _EXPLANATIONS = {
     sqlite3.SQLITE_FULL: "The disk is full, so the last change was not saved. Free some space and try again.",
@@ -29,8 +29,8 @@ _EXPLANATIONS = {
     sqlite3.SQLITE_BUSY: "Another program is changing this project. Try again when it has finished.",
     sqlite3.SQLITE_READONLY: _READ_ONLY,
     sqlite3.SQLITE_CANTOPEN: _READ_ONLY,
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_CORRUPT: DAMAGED,
+    sqlite3.SQLITE_NOTADB: DAMAGED,
 }
 
 

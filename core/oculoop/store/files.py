@@ -50,18 +50,27 @@ def content_path(folder: Path, digest: str) -> Path:
 def put(folder: Path, data: bytes) -> str:
     """Keep the bytes in the folder under their hash, which is returned."""
     digest = content_hash(data)
-    path = content_path(folder, digest)
-    if not (path.exists() and path.read_bytes() == data):
-        write_file(path, data)
+    if not is_intact(folder, digest):
+        write_file(content_path(folder, digest), data)
     return digest
 
 
-def get(folder: Path, digest: str) -> bytes:
-    """The bytes that `put` kept, or an error: never other bytes."""
+def digests(folder: Path) -> set[str]:
+    return {path.name for path in folder.glob("??/[!.]*")}
+
+
+def is_intact(folder: Path, digest: str) -> bool:
     path = content_path(folder, digest)
-    if not path.is_file() or content_hash(data := path.read_bytes()) != digest:
-        raise OculoopError(
-            f"The project's file {folder.name}/{digest[:2]}/{digest} is missing or damaged. "
-            "Restore a backup, or import the original file again."
-        )
-    return data
+    return path.is_file() and content_hash(path.read_bytes()) == digest
+
+
+def get(folder: Path, digest: str, spare: Path) -> bytes:
+    """The bytes that `put` kept, never others. A damaged file is mended from the `spare` folder."""
+    if not is_intact(folder, digest):
+        if not is_intact(spare, digest):
+            raise OculoopError(
+                f"The project's file {folder.name}/{digest[:2]}/{digest} is missing or damaged, and has no "
+                "backup here. Fetch it from a copy of the project, or import the original again."
+            )
+        put(folder, content_path(spare, digest).read_bytes())
+    return content_path(folder, digest).read_bytes()

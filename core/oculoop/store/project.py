@@ -21,7 +21,9 @@ class Project:
         self.models = folder / "models"
         self.cache = folder / "cache"
         self.backups = folder / "backups"
+        self.spare_masks = self.backups / "masks"
         self.logs = folder / "logs"
+        self.changed = False  # Since the last backup.
         self.engine = database.connect(self.database, write_ahead=not location.on_network_share(folder))
 
     def read(self) -> AbstractContextManager[Database]:
@@ -30,6 +32,7 @@ class Project:
 
     def write(self) -> AbstractContextManager[Database]:
         """One transaction, on the disk when the block ends. Keep it short: other writers wait."""
+        self.changed = True
         return database.transaction(self.engine, writing=True)
 
     def close(self) -> None:

@@ -12,7 +12,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from oculoop.errors import OculoopError
-from oculoop.store import settings
 from oculoop.store.database import Database, metadata
 from oculoop.store.images import images
 
@@ -53,8 +52,10 @@ def append(db: Database, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> 
     """Add rows that all have the same keys, `person` among them, in order. Returns their ids."""
     if not rows:
         return []
-    # A clock that was set back, or is behind another PC's, must not put new work before old.
-    start = max(datetime.now(UTC), datetime.fromisoformat(settings.get(db, "clock", now())) + _TICK)
+    start = datetime.now(UTC)
+    # A clock that was set back, or is behind another PC's, must not put an action before what it follows.
+    if len(rows) == 1 and (last := _last_time(db, rows[0].get("image_id"))):
+        start = max(start, datetime.fromisoformat(last) + _TICK)
     stamped = [
         {
             "id": uuid.uuid4().hex,
@@ -65,8 +66,13 @@ def append(db: Database, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> 
         for i, row in enumerate(rows)
     ]
     db.execute(table.insert(), stamped)
-    settings.put(db, "clock", _stamp(start + len(rows) * _TICK))
     return [row["id"] for row in stamped]
+
+
+def _last_time(db: Database, image_id: str | None) -> str | None:
+    tables = [table for table in metadata.tables.values() if table.info.get("record")]
+    times = sa.union_all(*(sa.select(t.c.created_at).where(t.c.image_id == image_id) for t in tables))
+    return max(db.scalars(times), default=None)
 
 
 def name_of(person: str) -> str:
