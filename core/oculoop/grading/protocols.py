@@ -58,13 +58,13 @@ class Protocol:
         return zlib.crc32(f"{grader_key}/{image_id}".encode()) < self.repeat_share * 2**32
 
 
-def assign_reads(needed: Ints, eligible: Bools, load: Ints, most: int | None, seed: int) -> Bools:
+def assign_reads(needed: Ints, eligible: Bools, most: int | None, seed: int) -> Bools:
     """Share out the (N,) needed reads among the (N, graders) eligible, to whoever has least to do.
 
     Equal loads are split at random, so that every pair of graders comes to share photographs.
     """
     random = np.random.default_rng(seed)
-    assigned, load = np.zeros_like(eligible), load.copy()
+    assigned, load = np.zeros_like(eligible), np.zeros(eligible.shape[1], np.int64)
     for photo in np.flatnonzero(needed > 0):
         free = np.flatnonzero(eligible[photo] if most is None else eligible[photo] & (load < most))
         chosen = free[np.argsort(load[free] + random.random(len(free)))[: needed[photo]]]

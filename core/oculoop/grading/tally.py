@@ -57,7 +57,7 @@ def count_votes(scale: Scale, protocol: Protocol, image_ids: list[str], reads: R
     """`rulings` is each photograph's adjudicated grade, or -1."""
     classes = len(scale.gradable)
     counts = reads.votes().counts()
-    pooled, label = _pool_ungradable(counts, classes), majority(counts, classes)
+    pooled, label = pool_ungradable(counts, classes), majority(counts, classes)
     tie = (label < 0) & counts.any(axis=1)
     if protocol.consensus == "dawid-skene" and len(reads.item):
         # Only disagreement is weighed: the model never overrules graders who all said the same.
@@ -80,12 +80,12 @@ def count_votes(scale: Scale, protocol: Protocol, image_ids: list[str], reads: R
 
 def majority(counts: Ints, classes: int) -> Ints:
     """The leading grade of each row of (N, grades) votes; -1 for a tie or no votes."""
-    label = plurality(_pool_ungradable(counts, classes))
+    label = plurality(pool_ungradable(counts, classes))
     if counts.shape[1] == classes:
         return label
     return np.where(label == classes, classes + counts[:, classes:].argmax(axis=1), label)
 
 
-def _pool_ungradable(counts: Ints, classes: int) -> Ints:
+def pool_ungradable(counts: Ints, classes: int) -> Ints:
     """Graders who cannot grade a photograph agree, whatever their reasons."""
     return np.column_stack([counts[:, :classes], counts[:, classes:].sum(axis=1)])

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import numpy as np
 
 from oculoop.arrays import Doubles
+from oculoop.errors import OculoopError
 from oculoop.grading.entropy import Bools, Ints
 from oculoop.grading.protocols import Protocol
 from oculoop.grading.reads import Reads, occurrence
@@ -57,6 +58,11 @@ class Ledger:
         newest = len(pair) - 1 - np.unique(pair[::-1], return_index=True)[1]
         return np.asarray(cast[newest[np.argsort(first)]])
 
+    def counted(self, *others: VoteKind) -> list[int]:
+        """The current votes, then the records of these other kinds, without those of withdrawn graders."""
+        rows = np.concatenate([self.current, np.flatnonzero(self.of_kind(*others))])
+        return list(rows[~self.withdrawn[self.grader[rows]]].tolist())
+
     @cached_property
     def all_reads(self) -> Reads:
         """Current votes and repeats, those of withdrawn graders too."""
@@ -83,6 +89,12 @@ class Ledger:
         """The grader's place in `graders`; -1 for one who has done nothing yet."""
         keys = [votes.grader_key(name) for name in self.graders]
         return keys.index(key) if (key := votes.grader_key(grader)) in keys else -1
+
+    def require(self, grader: str) -> int:
+        if (position := self.position(grader)) < 0:
+            known = ", ".join(self.graders) or "nobody"
+            raise OculoopError(f"There is no grader called '{grader}'. This project has votes by {known}.")
+        return position
 
     def touched(self, grader: str, *kinds: VoteKind) -> Bools:
         """For each photograph, whether the grader has a record of one of these kinds."""

@@ -1,0 +1,210 @@
+"""Votes beside predictions, for review. A photograph that the viewer still owes a vote on shows neither."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oculoop.arrays import Doubles
+from oculoop.errors import OculoopError
+from oculoop.formats.names import folded, unique_names
+from oculoop.grading.entropy import Bools, Ints
+from oculoop.grading.scales import Scale
+from oculoop.operations.ledger import Ledger, load_ledger
+from oculoop.store import images, photo_predictions, votes
+from oculoop.store.photo_predictions import PhotoPrediction
+from oculoop.store.project import Project
+from oculoop.store.votes import Vote, grader_key
+
+CONFIDENT_FROM = 0.9
+
+
+@dataclass(frozen=True)
+class Review:
+    """One row per photograph. What is masked or missing is blank: '', 0, False, -1 or NaN."""
+
+    scale: Scale
+    image_ids: list[str]
+    masked: Bools
+    names: list[str]
+    counts: Ints
+    """(N, grades) votes."""
+    label: Ints
+    """A position in `scale.grades`, as is `predicted`."""
+    entropy: Doubles
+    provisional: Bools
+    hard: Bools
+    status: NDArray[np.str_]
+    probabilities: Doubles
+    predicted: Ints
+    p_referable: Doubles
+    threshold: Doubles
+    referable: Bools
+    predicted_entropy: Doubles
+    stream: NDArray[np.str_]
+    model_uncertainty: Doubles
+    disagrees: Bools
+    """The model is confident, and on the other side of referral from the graders' label."""
+
+    def select(
+        self,
+        sort: str = "name",
+        descending: bool = False,
+        only: Iterable[str] = (),
+        text: str = "",
+        entropy: tuple[float, float] | None = None,
+    ) -> Ints:
+        """The rows that pass all the filters, sorted. Blanks come last, and masked rows after them."""
+        keep = np.ones(len(self.image_ids), dtype=bool)
+        for name in only:
+            keep &= _named(FILTERS, name)(self)
+        if wanted := folded(text):
+            keep &= np.array([wanted in folded(name) for name in self.names], dtype=bool)
+        if entropy:
+            keep &= (entropy[0] <= self.entropy) & (self.entropy <= entropy[1])
+        key = np.asarray(_named(SORTS, sort)(self), dtype=np.float64)
+        order = np.lexsort((-key if descending else key, self.masked))
+        return np.asarray(order[keep[order]])
+
+    def histogram(self, bins: int = 10) -> tuple[Ints, Doubles]:
+        """The counts and bin edges of label entropy."""
+        return np.histogram(self.entropy[~np.isnan(self.entropy)], bins, (0, 1))
+
+
+def _ranks(values: Sequence[str] | NDArray[np.str_]) -> Doubles:
+    distinct, ranks = np.unique(np.strings.lower(np.asarray(values, dtype=str)), return_inverse=True)
+    return np.where(distinct[ranks] == "", np.nan, ranks)
+
+
+SORTS: Mapping[str, Callable[[Review], NDArray[Any]]] = {
+    "name": lambda r: _ranks(r.names),
+    "votes": lambda r: r.counts.sum(axis=1),
+    "label": lambda r: np.where(r.label < 0, np.nan, r.label),
+    "entropy": lambda r: r.entropy,
+    "hard": lambda r: r.hard,
+    "status": lambda r: _ranks(r.status),
+    "predicted": lambda r: np.where(r.predicted < 0, np.nan, r.predicted),
+    "p_referable": lambda r: r.p_referable,
+    "threshold": lambda r: r.threshold,
+    "referable": lambda r: np.where(r.stream == "", np.nan, r.referable),
+    "predicted_entropy": lambda r: r.predicted_entropy,
+    "stream": lambda r: _ranks(r.stream),
+    "model_uncertainty": lambda r: r.model_uncertainty,
+    "disagrees": lambda r: r.disagrees,
+}
+FILTERS: Mapping[str, Callable[[Review], Bools]] = {
+    "hard": lambda r: r.hard,
+    "simple": lambda r: ~r.hard & ~np.isnan(r.entropy),
+    "needs adjudication": lambda r: r.status == "needs adjudication",
+    "adjudicated": lambda r: r.status == "adjudicated",
+    "agreed": lambda r: r.status == "agreed",
+    "open": lambda r: np.isin(r.status, ["open", "ungraded"]),
+    "ungradable": lambda r: r.label >= len(r.scale.gradable),
+    "referred": lambda r: r.referable,
+    "not referred": lambda r: ~r.referable & (r.stream != ""),
+    "hard stream": lambda r: r.stream == "hard",
+    "simple stream": lambda r: r.stream == "simple",
+    "disagrees": lambda r: r.disagrees,
+    "masked": lambda r: r.masked,
+}
+
+
+@dataclass(frozen=True)
+class PhotoReview:
+    masked: bool
+    row: Review
+    records: list[Vote]
+    """Current votes, then repeats, skips and adjudications; none while masked."""
+
+
+def review_photos(project: Project, viewer: str) -> Review:
+    """All photographs. A vote that the viewer changes after this look is recorded as assisted."""
+    _note_look(project, viewer)
+    with project.read() as db:
+        ledger, photos = load_ledger(db), images.of_kind(db, "photo")
+        predictions = photo_predictions.current(db)
+    names = {photo.id: name for photo, name in zip(photos, unique_names(photos), strict=True)}
+    return _review(ledger, viewer, names, predictions)
+
+
+def review_photo(project: Project, image_id: str, viewer: str) -> PhotoReview:
+    _note_look(project, viewer)
+    with project.read() as db:
+        name, prediction = images.get(db, image_id).name, photo_predictions.get(db, image_id)
+        ledger, records = load_ledger(db, image_id), votes.live(db, image_id)
+    row = _review(ledger, viewer, {image_id: name}, {image_id: prediction} if prediction else {})
+    shown = [] if row.masked[0] else ledger.counted("repeat", "skip", "adjudication")
+    return PhotoReview(bool(row.masked[0]), row, [records[i] for i in shown])
+
+
+def unmask(project: Project, image_ids: Iterable[str], viewer: str) -> None:
+    """Let the viewer see these photographs' votes and predictions. Their later vote on one is assisted."""
+    wanted = list(dict.fromkeys(image_ids))
+    with project.write() as db:
+        ledger = load_ledger(db, images.get(db, wanted[0]).id if len(wanted) == 1 else None)
+        masked = set(ledger.ids(ledger.masked(viewer)))
+        votes.add(db, [Vote(image_id, viewer, "unmask") for image_id in wanted if image_id in masked])
+
+
+def _note_look(project: Project, viewer: str) -> None:
+    with project.read() as db:
+        looks = [time for _, key, time in votes.events(db, "reviewed") if key == grader_key(viewer)]
+        voted_since = any(
+            read.created_at > max(looks, default="") for read in votes.latest_reads(db, viewer, 1)
+        )
+    if voted_since:
+        with project.write() as db:
+            votes.add_event(db, "reviewed", viewer, viewer)
+
+
+def _named(choices: Mapping[str, Callable[[Review], NDArray[Any]]], name: str) -> Callable[[Review], Any]:
+    if name not in choices:
+        raise OculoopError(f"'{name}' is not one of {', '.join(choices)}.")
+    return choices[name]
+
+
+def _review(
+    ledger: Ledger, viewer: str, names: Mapping[str, str], predictions: Mapping[str, PhotoPrediction]
+) -> Review:
+    tally, scale, masked = ledger.tally, ledger.scale, ledger.masked(viewer)
+    shown, classes = ~masked, len(scale.gradable)
+    rows = list(zip(tally.image_ids, masked.tolist(), strict=True))
+    said = [None if hidden else predictions.get(image_id) for image_id, hidden in rows]
+
+    def numbers(field: str) -> Doubles:
+        return np.array([p and getattr(p, field) for p in said], dtype=np.float64)
+
+    blank = (np.nan,) * classes
+    # A model from before the scale was revised may have other classes.
+    probabilities = [p.probabilities if p and len(p.probabilities) == classes else blank for p in said]
+    positions = {grade.name: i for i, grade in enumerate(scale.grades)}
+    label, p_referable, referred = (
+        np.where(shown, tally.label, -1),
+        numbers("p_referable"),
+        numbers("referable") == 1,
+    )
+    should_refer = np.array([grade.referable for grade in scale.grades])[label]
+    p_wrong = np.where(should_refer, 1 - p_referable, p_referable)
+    return Review(
+        scale=scale,
+        image_ids=tally.image_ids,
+        masked=masked,
+        names=["" if hidden else names[image_id] for image_id, hidden in rows],
+        counts=tally.all_counts * shown[:, None],
+        label=label,
+        entropy=np.where(shown, tally.entropy, np.nan),
+        provisional=tally.provisional & shown,
+        hard=tally.hard & shown,
+        status=np.where(shown, tally.status, "masked"),
+        probabilities=np.array(probabilities, dtype=np.float64).reshape(-1, classes),
+        predicted=np.array([positions.get(p.grade, -1) if p else -1 for p in said], dtype=np.int64),
+        p_referable=p_referable,
+        threshold=numbers("threshold"),
+        referable=referred,
+        predicted_entropy=numbers("predicted_entropy"),
+        stream=np.array([p.stream if p else "" for p in said], dtype=str),
+        model_uncertainty=numbers("model_uncertainty"),
+        disagrees=(label >= 0) & (label < classes) & (referred != should_refer) & (p_wrong >= CONFIDENT_FROM),
+    )
