@@ -12,6 +12,7 @@ from oculoop.progress import Progress, Update
 
 T = TypeVar("T")
 
+Device = torch.device
 CPU = torch.device("cpu")
 _SMALLEST_BATCH = 2  # Batch normalisation needs two images.
 
@@ -29,6 +30,10 @@ def choose_device(name: str = "auto") -> torch.device:
         f"This machine has no usable device '{name}'. Choose auto or {' or '.join(usable)}. "
         f"{unused_card_remedy()}".strip()
     )
+
+
+def seed_everything(seed: int) -> None:
+    torch.manual_seed(seed)
 
 
 def describe(device: torch.device) -> str:
@@ -82,9 +87,7 @@ def within_memory(
         except (RuntimeError, MemoryError) as error:
             if not _is_out_of_memory(error):
                 raise
-        finally:
-            _free_memory(device)
-        _free_memory(device)  # Only now has the traceback let go of the failed attempt's tensors.
+        free_memory(device)  # Only now has the traceback let go of the failed attempt's tensors.
         full = f"The {describe(device)} ran out of memory"
         if batch > _SMALLEST_BATCH:
             batch = max(batch // 2, _SMALLEST_BATCH)
@@ -111,7 +114,8 @@ def _is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(s in str(error) for s in signs)
 
 
-def _free_memory(device: torch.device) -> None:
+def free_memory(device: torch.device) -> None:
+    """Hand a graphics card's unused memory back, for the other worker and for other programs."""
     if device.type != "cpu":
         gc.collect()
         torch.get_device_module(device).empty_cache()

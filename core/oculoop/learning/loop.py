@@ -102,7 +102,8 @@ class Run:
             optimizer.step()
             step += 1
             self.steps_done += 1
-            done = min(1.0, max((self.elapsed - start) / max(seconds, 1e-9), step / max(steps, 1)))
+            spent = (self.elapsed - start) * (step + 1) / step  # With the next step, which must fit too.
+            done = min(1.0, max(spent / max(seconds, 1e-9), step / max(steps, 1)))
             if after_step:
                 after_step(done)
             if done == 1 or step == 1 or self.elapsed - reported > _REPORT_SECONDS:

@@ -1,0 +1,62 @@
+"""A trained network's answer for a scan, and its way to and from bytes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from oculoop.arrays import Floats
+from oculoop.errors import OculoopError
+from oculoop.learning.device import choose_device, within_memory
+from oculoop.learning.uamm import losses
+from oculoop.learning.uamm.examples import network_image
+from oculoop.learning.uamm.network import Network
+from oculoop.learning.uamm.settings import architecture_of
+from oculoop.progress import silent
+from oculoop.segmentation.prediction import Prediction
+
+
+def to_bytes(network: Network) -> bytes:
+    return safetensors.torch.save({name: t.cpu().contiguous() for name, t in network.state_dict().items()})
+
+
+def from_bytes(weights: bytes, card_settings: Mapping[str, Any], classes: int) -> Network:
+    try:
+        network = Network(architecture_of(card_settings), classes)
+        network.load_state_dict(safetensors.torch.load(weights))
+    except (ValueError, RuntimeError, IndexError, safetensors.SafetensorError) as error:
+        raise OculoopError(
+            "This model's weights and its card do not fit together. Retrain, or roll back."
+        ) from error
+    return network.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+
+
+class Predictor:
+    """Applies a network on the fastest device, and on the CPU from the moment that one is full."""
+
+    def __init__(self, network: Network) -> None:
+        self._network, self._device = network, choose_device()
+
+    def __call__(self, grey: Floats) -> Prediction:
+        def attempt(device: torch.device, batch_size: int) -> Prediction:
+            if self._network.head.weight.device != device:
+                self._device = device
+                self._network.to(device)
+            return predict(self._network, grey)
+
+        return within_memory(attempt, self._device, 1, silent)
+
+
+@torch.no_grad()
+def predict(network: Network, grey: Floats) -> Prediction:
+    """For a network in evaluation mode. Every scan gets the same dropout passes, so that scans compare."""
+    image = torch.from_numpy(network_image(grey, network.architecture)).to(network.head.weight.device)
+    features = network.features(image[None, None] / 255)
+    probabilities = network.logits(features, image.shape).softmax(1)[0]
+    logits = network.sampled_logits(features, network.draw_dropout(torch.Generator().manual_seed(0)))[0]
+    samples = torch.nn.functional.interpolate(logits, image.shape, mode="bilinear").softmax(1)
+    # Passes that split evenly between two classes give a variance of 1/2 over all classes: that is 1 here.
+    spread = (2 * len(probabilities) * losses.uncertainty(samples[None])[0]).sqrt().clamp(max=1)
+    labels = samples.max(1).indices.to(torch.uint8)
+    return Prediction(probabilities.cpu().numpy(), spread.cpu().numpy(), labels.cpu().numpy())

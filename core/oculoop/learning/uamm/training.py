@@ -1,0 +1,162 @@
+"""UAMM's two stages: each model alone, then both together through the macroscopic and microscopic flows."""
+
+import copy
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from oculoop.arrays import UNLABELLED
+from oculoop.learning.device import autocast
+from oculoop.learning.loop import Run, warm_cosine
+from oculoop.learning.uamm import losses
+from oculoop.learning.uamm.augmentation import random_appearance
+from oculoop.learning.uamm.batches import Batch, Pool
+from oculoop.learning.uamm.examples import Example, with_background
+from oculoop.learning.uamm.network import Network
+from oculoop.learning.uamm.settings import SegmenterSettings
+
+_PLAIN_AVERAGE = 0.99
+
+
+class Trainer:
+    """Trains `network` as the micro model. After every step, `watch` sees the model that would predict."""
+
+    def __init__(
+        self,
+        network: Network,
+        examples: Sequence[Example],
+        settings: SegmenterSettings,
+        device: torch.device,
+        run: Run,
+        watch: Callable[[Network], None] = lambda network: None,
+    ) -> None:
+        self._settings, self._device, self._run, self._watch = settings, device, run, watch
+        self.micro = network.to(device)
+        if settings.frozen and settings.pretrained:
+            self.micro.freeze_costly_layers()
+        if settings.accelerated:
+            self.micro.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        examples = with_background(examples)
+        masked = [example for example in examples if example.scribbles is None]
+        scribbled = [example for example in examples if example.scribbles is not None]
+        self._scribbled = Pool(scribbled, settings.crop_hw, device) if scribbled else None
+        # Without a full mask, the scribbles' fills stand in for masks.
+        self._dense = (
+            Pool(masked, settings.crop_hw, device) if masked or not self._scribbled else self._scribbled
+        )
+        batch = settings.batch_size
+        fair_share = max(1, round(batch * len(scribbled) / len(examples)))
+        self._scribbled_per_batch = min(fair_share, batch // 2) if settings.keep_masks else batch
+        self._reliable_share = torch.ones((), device=device)
+
+    def train(self, *, warm: bool = False) -> Network:
+        """The model that predicts. One that is `warm` has been through the first stage before."""
+        settings, micro = self._settings, self.micro
+        if self._scribbled is None:
+            self._fit("Learning from masks", micro, self._micro_loss)
+            return micro
+        if settings.method == "mixing":
+            self._fit("Learning from masks and scribbles", micro, self._macro_loss)
+            return micro
+        macro = copy.deepcopy(micro)
+        if not warm:
+            self._fit("Learning from masks", micro, self._micro_loss, settings.micro_share)
+            if settings.macro_from_micro:
+                macro.load_state_dict(micro.state_dict())
+            share = settings.macro_share / (1 - settings.micro_share)
+            self._fit("Learning from scribbles", macro, self._macro_loss, share)
+        micro.eval()
+        if settings.microscopic_flow == "off":
+            self._fit("Learning from both", macro, self._joint_loss)
+            return macro
+        average = losses.WeightAverage(micro, macro)
+        gated = settings.microscopic_flow == "uncertainty"
+        a = self._reliable_share if gated else torch.full_like(self._reliable_share, _PLAIN_AVERAGE)
+        self._fit("Learning from both", macro, self._joint_loss, then=lambda: average.update(a))
+        return micro
+
+    def _fit(
+        self,
+        stage: str,
+        model: Network,
+        loss: Callable[[Network], Tensor],
+        share: float = 1.0,
+        then: Callable[[], None] = lambda: None,
+    ) -> None:
+        settings = self._settings
+        rate, decay, fused = settings.learning_rate, settings.weight_decay, settings.accelerated or None
+        if settings.optimizer == "sgd":
+            optimizer: torch.optim.Optimizer = torch.optim.SGD(
+                model.parameters(), rate, 0.9, weight_decay=decay, fused=fused
+            )
+        else:
+            optimizer = torch.optim.AdamW(
+                model.parameters(), rate, (0.9, 0.99), weight_decay=decay, fused=fused
+            )
+
+        def after_step(done: float) -> None:
+            then()
+            self._watch(model if settings.microscopic_flow == "off" else self.micro)
+
+        model.train()
+        self._run.fit(
+            stage,
+            lambda: loss(model),
+            optimizer,
+            share=share,
+            schedule=warm_cosine if share == 1 else lambda done: min(1.0, 0.1 + 5 * done),
+            curve="Training loss",
+            after_step=after_step,
+            graph=settings.accelerated,
+        )
+
+    def _micro_loss(self, micro: Network) -> Tensor:
+        batch = self._dense.draw(self._settings.batch_size)
+        return self._mask_loss(self._logits(micro, batch.images), batch.dense)
+
+    def _macro_loss(self, macro: Network) -> Tensor:
+        return self._supervised(macro)[0]
+
+    def _joint_loss(self, macro: Network) -> Tensor:
+        settings, micro = self._settings, self.micro
+        loss, batch, macro_logits = self._supervised(macro)
+        # The micro model sees the scans as they are, so the macro model learns to match it through noise.
+        with torch.no_grad(), autocast(self._device, settings.accelerated):
+            features = micro.features(batch.images)
+            micro_logits = micro.logits(features, batch.images.shape[2:])
+            samples = micro.sampled_logits(features, micro.draw_dropout()).softmax(2)
+        reliable = losses.reliable_pixels(losses.uncertainty(samples), settings.threshold).float()
+        self._reliable_share.copy_(reliable.mean())
+        if settings.macroscopic_flow == "off":
+            return loss
+        gate = batch.scribbles == UNLABELLED  # A person's stroke outranks the micro model.
+        if settings.macroscopic_flow == "uncertainty":
+            gate = gate * F.interpolate(reliable[:, None], gate.shape[1:])[:, 0]
+        return loss + settings.kl_weight * losses.gated_kl(macro_logits, micro_logits, gate)
+
+    def _supervised(self, macro: Network) -> tuple[Tensor, Batch, Tensor]:
+        """The loss on a batch's own labels, with the batch's scribbled part and the logits for that."""
+        assert self._scribbled
+        settings, count = self._settings, self._scribbled_per_batch
+        batch = self._scribbled.draw(count)
+        masked = self._dense.draw(settings.batch_size - count) if settings.keep_masks else None
+        logits = self._logits(macro, torch.cat([batch.images, masked.images]) if masked else batch.images)
+        loss = losses.cross_entropy(logits[:count], batch.scribbles)
+        if masked:
+            loss = loss + self._mask_loss(logits[count:], masked.dense)
+        if settings.fill_weight:
+            loss = loss + settings.fill_weight * self._mask_loss(logits[:count], batch.dense)
+        return loss, batch, logits[:count]
+
+    def _mask_loss(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return losses.cross_entropy(logits, labels) + self._settings.dice_weight * losses.dice_loss(
+            logits, labels
+        )
+
+    def _logits(self, model: Network, images: Tensor) -> Tensor:
+        images = random_appearance(images)
+        with autocast(self._device, self._settings.accelerated):
+            logits: Tensor = model(images)
+        return logits
