@@ -1,0 +1,96 @@
+"""Strokes grow into regions: each cell of the grid goes to the class that reaches it most cheaply."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oculoop.arrays import BACKGROUND, UNLABELLED, Floats, Labels
+from oculoop.segmentation.resampling import Region, carried_from, dilated, strongest, touching
+from oculoop.segmentation.terrain import Terrain
+
+LONE_CLASS_BUDGET = 0.3
+"""A lone class has no rival to stop it where it touches other tissue, so it gets this share of the budget."""
+
+_STEPS_YX = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
+TS = 8
+
+
+def grow(terrain: Terrain, seeds: Labels) -> Labels:
+    """The class of every cell, from the cells that strokes cover. The background needs no stroke."""
+    profile, brightness = terrain.profile, terrain.brightness
+    class_ids = tissue_ids(seeds)
+    if not class_ids:
+        return np.zeros_like(seeds)
+    strokes = [seeds == class_id for class_id in class_ids]
+    most_ink = max(map(np.count_nonzero, strokes))
+    budget = profile.budget * (1 if len(strokes) > 1 else LONE_CLASS_BUDGET)
+
+    costs = []
+    nearest, nearest_tone = np.full_like(brightness, np.inf), brightness
+    for stroke in strokes:
+        tone, distance = carried_from(stroke, brightness, TS)
+        nearest, nearest_tone = (
+            np.minimum(distance, nearest),
+            np.where(distance < nearest, tone, nearest_tone),
+        )
+        change, tolls = brightness - tone, profile.tissue
+        unlike = np.maximum(profile.brighter * change, -profile.darker * change)
+        edges = tolls.rise * terrain.rises + tolls.fall * terrain.falls
+        pace = float(max(np.count_nonzero(stroke) / most_ink, 0.4) ** -profile.pace)
+        toll = pace * (tolls.step + (edges + unlike) / (tone + profile.tone_floor))
+        path = _cheapest_paths(stroke, toll, tolls.vertical, budget)
+        costs.append(path + profile.distance * distance + profile.mismatch * np.abs(change))
+
+    # A stroke through a reflex is brighter than its tissue, which must not then count as void.
+    dimmest = min(float(np.quantile(brightness[stroke], 0.25)) for stroke in strokes)
+    void = brightness < profile.void * np.minimum(nearest_tone, 2 * dimmest)
+    background = (seeds == BACKGROUND) | ((seeds == UNLABELLED) & (void | (np.min(costs, 0) > budget)))
+    scale, tolls = nearest_tone + profile.tone_floor, profile.background
+    alike = np.exp(-np.square(4 * np.minimum(brightness - nearest_tone, 0) / scale))
+    edges = tolls.rise * terrain.rises + tolls.fall * terrain.falls
+    toll = tolls.step + profile.alike * alike + edges / scale
+    costs.insert(0, _cheapest_paths(background, toll, tolls.vertical, budget))
+
+    winners = strongest(-np.stack(costs))
+    labels = np.zeros_like(seeds)
+    for index, (class_id, stroke) in enumerate(zip(class_ids, strokes, strict=True), 1):
+        labels[touching(stroke | ((winners == index) & (seeds == UNLABELLED)), stroke)] = class_id
+    return labels
+
+
+def tissue_ids(labels: Labels) -> list[int]:
+    present = np.flatnonzero(np.bincount(labels.ravel())).tolist()
+    return [class_id for class_id in present if class_id not in (BACKGROUND, UNLABELLED)]
+
+
+def _cheapest_paths(sources: Region, toll: Floats, vertical: float, limit: float) -> Floats:
+    """The least total toll from a source to each cell; infinite past the limit."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    neighbours = _neighbours(toll.shape)
+    flat = toll.ravel()
+    weights = flat.take(neighbours) + flat
+    weights *= np.hypot(vertical * _STEPS_YX[:, :1], _STEPS_YX[:, 1:]).astype(np.float32) / 2
+    graph = csr_array(
+        (weights.T.astype(float, order="C").ravel(), *_links(toll.shape)), shape=(toll.size,) * 2
+    )
+    starts = np.flatnonzero(sources & dilated(~sources))
+    totals = dijkstra(graph, indices=starts, min_only=True, limit=limit)
+    return np.where(sources, 0, totals.reshape(toll.shape).astype(np.float32))
+
+
+@lru_cache(4)
+def _neighbours(shape: tuple[int, int]) -> NDArray[np.intp]:
+    """(8, cells) flat indices. At the grid's rim the nearest cell stands in for a missing neighbour."""
+    rows, columns = shape
+    cells = np.pad(np.arange(rows * columns).reshape(shape), 1, "edge")
+    return np.stack([cells[1 + dy :, 1 + dx :][:rows, :columns].ravel() for dy, dx in _STEPS_YX])
+
+
+@lru_cache(4)
+def _links(shape: tuple[int, int]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The grid as a sparse matrix's column indices and row starts."""
+    neighbours = _neighbours(shape)
+    return neighbours.T.astype(np.int32).ravel(), np.arange(0, neighbours.size + 1, 8, dtype=np.int32)
