@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 from oculoop.arrays import Floats, Pixels
 from oculoop.formats.images import white_level
 
+CROP_RADIUS = 0.3
+"""The disc's radius in a disc crop, as a share of the crop's side."""
+
 _WORK_SIDE = 256
 # The disc's radius as a share of the field's width, for cameras of about 50 down to 25 degrees.
 _RADIUS_RANGE = 0.052, 0.125
-_CROP_RADIUS = 0.3
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 
 
@@ -25,24 +27,24 @@ class Disc:
     radius_px: float
 
 
-def to_rgb(pixels: Pixels, longer_side: int) -> Floats:
-    """(h, w, 3) in [0, 1], resized to that longer side."""
+def to_rgb(pixels: Pixels, longer_side: int, white: int) -> Floats:
+    """(h, w, 3), resized to that longer side, with 1 for white."""
     height, width = pixels.shape[:2]
     scale = longer_side / max(height, width)
     size = max(1, round(width * scale)), max(1, round(height * scale))
     resized = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
     rgb = resized if resized.ndim == 3 else np.dstack([resized] * 3)
-    return np.asarray(rgb / np.float32(white_level(pixels)), np.float32)
+    return np.asarray(rgb / np.float32(white), np.float32)
 
 
 def find_disc(pixels: Pixels) -> Disc:
     """The likeliest disc. A square picture without a camera's round field is a crop centred on its disc."""
-    rgb = to_rgb(pixels, _WORK_SIDE)
+    rgb = to_rgb(pixels, _WORK_SIDE, white_level(pixels))
     field = _field_of_view(rgb)
     left, top, width, height = cv2.boundingRect(field)
     is_crop = field.sum() > 0.9 * width * height and max(width, height) < 1.25 * min(width, height)
     if is_crop or min(width, height) < _WORK_SIDE / 8:
-        x, y, radius = left + (width - 1) / 2, top + (height - 1) / 2, _CROP_RADIUS * min(width, height)
+        x, y, radius = left + (width - 1) / 2, top + (height - 1) / 2, CROP_RADIUS * min(width, height)
     else:
         radii = np.arange(_RADIUS_RANGE[0] * max(width, height), _RADIUS_RANGE[1] * max(width, height), 0.5)
         brightness = np.log(_filled(rgb[..., 0] + rgb[..., 1], field) + 0.05 * rgb.max() + 1e-6)

@@ -105,3 +105,8 @@ def put(
     ]
     if rows:
         db.execute(photo_predictions.insert(), rows)
+
+
+def p_referable(db: Database) -> dict[str, float]:
+    query = sa.select(photo_predictions.c.image_id, photo_predictions.c.p_referable).where(_IS_CURRENT)
+    return dict(db.execute(query).all())
