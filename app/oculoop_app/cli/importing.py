@@ -62,7 +62,7 @@ def _register_images(kind: "Kind", plural: str) -> None:
                 person=person(name),
                 progress=progress,
             )
-        for note in result.notes:
+        for note in (*result.notes, *result.changes):
             warn(note)
         _report(result, plural)
 

@@ -120,7 +120,7 @@ def one_split_each(wishes: Iterable[tuple[str, str, Split | None]]) -> dict[str,
 
 def _details(cells: Mapping[str, str], where: str) -> Details:
     def choice(column: str, options: Mapping[str, T]) -> T | None:
-        text = " ".join(folded(cells[column]).replace(".", "").split())
+        text = folded(cells[column].replace(".", ""))
         if text not in options and name_key(text) not in _NO_VALUE:
             accepted = " or ".join(map(str, dict.fromkeys(options.values())))
             raise OculoopError(

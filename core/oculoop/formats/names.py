@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Generic, Protocol, TypeVar
 
 # Not any suffix: DICOM files are often named by a dotted number, with no extension.
@@ -41,7 +42,7 @@ def stem(name: str) -> str:
 
 def folded(text: str) -> str:
     """Text as it is compared: Windows ignores case, and macOS stores accents apart from their letters."""
-    return unicodedata.normalize("NFC", text).strip().casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def listed(items: Sequence[object], most: int = 5) -> str:
@@ -60,9 +61,13 @@ def unique_stems(images: Sequence[Named]) -> list[str]:
         groups[folded(name)].append(position)
     stems, taken = own.copy(), set(groups)
     for group in (group for group in groups.values() if len(group) > 1):
-        for position, folders in zip(group, _telling_folders([images[p] for p in group]), strict=True):
-            name = base = "_".join([*folders, own[position]])
-            number = 0
+        folders = _telling_folders([images[position] for position in group])
+        bases = ["_".join([*telling, own[p]]) for p, telling in zip(group, folders, strict=True)]
+        counts = Counter(map(folded, bases))
+        for position, base in zip(group, bases, strict=True):
+            if counts[folded(base)] > 1:
+                base += _extension(images[position]).replace(".", "_")
+            name, number = base, 0
             while folded(name) in taken:
                 name = f"{base}_{(number := number + 1)}"
             taken.add(folded(name))
@@ -72,7 +77,7 @@ def unique_stems(images: Sequence[Named]) -> list[str]:
 
 def unique_names(images: Sequence[Named]) -> list[str]:
     """What a table's `image` column holds: the file's name, made unique as in `unique_stems`."""
-    return [s + i.name[len(stem(i.name)) :] for s, i in zip(unique_stems(images), images, strict=True)]
+    return [s + _extension(i) for s, i in zip(unique_stems(images), images, strict=True)]
 
 
 def match_names(names: Iterable[str], images: Sequence[N], *, by_extension: bool = True) -> Matches[N]:
@@ -83,26 +88,45 @@ def match_names(names: Iterable[str], images: Sequence[N], *, by_extension: bool
     index: dict[tuple[str, str], list[N]] = defaultdict(list)
     for image, written in zip(images, unique_stems(images), strict=True):
         own = folded(stem(image.name))
-        keys = {"name": folded(image.name), "stem": own, "written": folded(written), "number": _number(own)}
+        keys = {
+            "name": folded(image.name),
+            "stem": own,
+            "written": folded(written),
+            "number": plain_number(own),
+        }
         for key in keys.items():
             index[key].append(image)
+
+    @cache
+    def namesakes(bare: str) -> dict[str, list[tuple[N, set[str]]]]:
+        """The images of one stem with their telling folders, by the nearest of those."""
+        by_folder = defaultdict(list)
+        group = index.get(("stem", bare), [])
+        for image, telling in zip(group, _telling_folders(group), strict=True):
+            if telling:
+                by_folder[folded(telling[-1])].append((image, set(map(folded, telling))))
+        return dict(by_folder)
+
+    @cache
+    def either(key: tuple[str, str]) -> str:
+        return _either(index[key])
+
     matches = Matches[N]({}, [], {})
     for name in dict.fromkeys(names):
         *folders, last = _parts(folded(name).strip("'\"‘’“” ")) or [""]
         bare = stem(last).strip()
         last = last if by_extension else bare
-        tries = ("name", last), ("stem", bare), ("written", bare), ("number", _number(bare))
         # With a folder to go by, P01/OD.png may be the mask of P01/OD.jpg rather than of P02/OD.png.
-        placed = _in_folders(index.get(("stem", bare), []), folders) if folders else []
-        options = next((index[key] for key in tries if key in index), [])
-        if placed:
-            options = [image for image in placed if folded(image.name) == last] or placed
-        if len(options) == 1:
-            matches.found[name] = options[0]
-        elif options:
-            matches.ambiguous[name] = _either(options)
-        else:
+        near = [pair for folder in set(folders) for pair in namesakes(bare).get(folder, [])]
+        placed = [image for image, telling in near if telling.issubset(folders)]
+        tries = ("written", bare), ("name", last), ("stem", bare), ("number", plain_number(bare))
+        key = next((key for key in tries if key in index), None)
+        if key is None:
             matches.missing.append(name)
+        elif len(options := [i for i in placed if folded(i.name) == last] or placed or index[key]) == 1:
+            matches.found[name] = options[0]
+        else:
+            matches.ambiguous[name] = _either(options) if placed else either(key)
     _drop_namesakes(matches)
     return matches
 
@@ -121,11 +145,16 @@ def _drop_namesakes(matches: Matches[N]) -> None:
             matches.missing.append(name)
 
 
+def _extension(image: Named) -> str:
+    return image.name[len(stem(image.name)) :]
+
+
 def _parts(path: str) -> list[str]:
     return [part for part in re.split(r"[/\\]", path) if part not in ("", ".") and not part.endswith(":")]
 
 
-def _number(text: str) -> str:
+def plain_number(text: str) -> str:
+    """What a spreadsheet makes of an id such as 007. Any other text is returned as it is."""
     number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", text)
     return number[1] if number else text
 
@@ -135,23 +164,15 @@ def _telling_folders(images: Sequence[Named]) -> list[list[str]]:
     paths = [_parts(image.source_folder)[::-1] for image in images]
     kept: list[list[str]] = [[] for _ in paths]
     distinct = 1
-    for depth in range(max(map(len, paths))):
+    for depth in range(max(map(len, paths), default=0)):
         longer = [path[depth : depth + 1] + folders for path, folders in zip(paths, kept, strict=True)]
         if (count := len({folded("/".join(folders)) for folders in longer})) > distinct:
             kept, distinct = longer, count
     return kept
 
 
-def _in_folders(images: list[N], folders: list[str]) -> list[N]:
-    """Those of several namesakes whose telling folders are all among the given ones."""
-    if len(images) < 2:
-        return []
-    telling = zip(images, _telling_folders(images), strict=True)
-    return [image for image, own in telling if all(folded(folder) in folders for folder in own)]
-
-
 def _either(images: Sequence[Named]) -> str:
     paths = list(dict.fromkeys(f"{image.source_folder}/{image.name}" for image in images))
     if len(paths) == 1 and images[0].frame_count > 1:
         return f"{paths[0]} has several frames. Add the frame's number, as in {unique_stems(images[:1])[0]}."
-    return f"It could mean any of {listed(paths)}. Add the folder, as in {unique_names(images)[0]}."
+    return f"It could mean any of {listed(paths)}. Be specific, as in {unique_names(images)[0]}."

@@ -1,6 +1,5 @@
 """A project's images: their records, pixels and thumbnails, and the names they are exported under."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from oculoop.arrays import Pixels
 from oculoop.errors import OculoopError
 from oculoop.formats import names
 from oculoop.formats.images import read_image, to_uint8
+from oculoop.operations.destinations import check_destination
 from oculoop.operations.originals import original_path
 from oculoop.store import files, images
 from oculoop.store.images import Image, Kind
@@ -21,6 +21,7 @@ __all__ = [
     "Image",
     "Kind",
     "check_destination",
+    "count_images",
     "export_names",
     "get_image",
     "list_images",
@@ -35,6 +36,11 @@ def list_images(project: Project, kind: Kind) -> list[Image]:
     """By folder, name and frame, so that the frames of a file stay together."""
     with project.read() as db:
         return images.of_kind(db, kind)
+
+
+def count_images(project: Project, kind: Kind) -> int:
+    with project.read() as db:
+        return images.count(db, kind)
 
 
 def get_image(project: Project, image_id: str) -> Image:
@@ -88,20 +94,3 @@ def export_names(project: Project, kind: Kind, *, pseudonymise: bool = False) ->
     if pseudonymise:
         return {i.id: f"{i.patient_id}_{i.id[:12]}{i.id[len(i.content_hash) :]}" for i in found}
     return dict(zip((image.id for image in found), names.unique_names(found), strict=True))
-
-
-def check_destination(project: Project, *targets: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse files about to be written that would replace the project's own, its images or other input."""
-    store = [project.images, project.masks, project.models, project.cache, project.backups, project.logs]
-    with project.read() as db:
-        known = images.first_frames(db).values()
-    originals = [Path(i.source_folder, i.name) for i in known] + [Path(i.link) for i in known if i.link]
-    wanted = {names.folded(target.name) for target in targets}
-    kept = [path for path in (*originals, *inputs) if names.folded(path.name) in wanted and path.exists()]
-    protected = {(status.st_dev, status.st_ino) for status in map(Path.stat, kept)}
-    for target in map(Path.resolve, targets):
-        in_database = target.parent == project.folder and target.name.startswith(project.database.name)
-        if in_database or any(target.is_relative_to(folder) for folder in store):
-            raise OculoopError(f"{target} is part of the project's own store. Choose another place.")
-        if target.exists() and ((status := target.stat()).st_dev, status.st_ino) in protected:
-            raise OculoopError(f"Writing {target} would replace one of your own files. Choose another place.")

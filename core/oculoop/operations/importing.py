@@ -9,6 +9,7 @@ from oculoop.formats.images import find_files
 from oculoop.formats.manifests import Details, match_manifest
 from oculoop.formats.names import listed
 from oculoop.formats.sources import Skipped, Source
+from oculoop.operations.destinations import remember_inputs
 from oculoop.operations.grouping import NOTHING, Grouping, group_files
 from oculoop.operations.intake import Examined, Intake, image_id
 from oculoop.operations.patients import Placement, place
@@ -36,6 +37,9 @@ class ImportResult:
     duplicates: list[Skipped]
     skipped: list[Skipped]
     notes: list[str]
+    """On the manifest, and on files whose patient is not known."""
+    changes: list[str]
+    """On patients who moved, or could not."""
 
 
 def plan_import(project: Project, paths: Iterable[Path | str], progress: Progress = silent) -> ImportPlan:
@@ -85,16 +89,18 @@ def import_images(
             ]
             images.add(db, [], rows)
             images.drop_patients_without_images(db)
+            remember_inputs(db, [file.path for file in readable] + ([Path(manifest)] if manifest else []))
             for file in readable:
                 if file.content_hash in known and known[file.content_hash].link:
                     images.update_file(db, file.content_hash, {"link": str(file.path) if link else None})
+    remarks = grouping.notes.copy()
     if alone := [file.name for file in new if not file.details.patient]:
-        notes.append(
+        remarks.append(
             f"No patient is known for {listed(alone)}, so each counts as a patient. Scores flatter if "
             "one person has several: group them with a manifest, by folder or by a pattern."
         )
     added = [row["id"] for row in rows]
-    return ImportResult(added, plan.duplicates, plan.skipped, grouping.notes + notes + refusals)
+    return ImportResult(added, plan.duplicates, plan.skipped, remarks, notes + refusals)
 
 
 def apply_manifest(project: Project, manifest: Path | str) -> list[str]:
@@ -109,6 +115,7 @@ def apply_manifest(project: Project, manifest: Path | str) -> list[str]:
             said = [(image_of[id(source)], details) for source, details in rows]
             notes += _apply(db, kind, [], [pair for pair in said if pair[0].kind == kind])[1]
         images.drop_patients_without_images(db)
+        remember_inputs(db, [Path(manifest)])
     return notes
 
 
@@ -146,6 +153,8 @@ def _details(
             if image.grouped:
                 # Only a statement about this very file corrects it: a stray copy must not move a patient.
                 said = grouping.stated.get(file.path, NOTHING) if file.path.name == image.name else NOTHING
+                if file.path == Path(image.source_folder, image.name):
+                    said = said.over(grouping.patterned.get(file.path, NOTHING))
         first = details.setdefault(file.content_hash, said)
         if first.patient and said.patient and first.patient != said.patient:
             notes.append(f"{file.path} is a copy of another patient's image. It stays with the first.")

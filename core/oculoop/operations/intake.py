@@ -14,12 +14,11 @@ from oculoop.formats.header import Header
 from oculoop.formats.images import UnreadableFile, decode_frames, decode_header, reading
 from oculoop.formats.pictures import upright_size
 from oculoop.formats.sources import Skipped
+from oculoop.limits import MAX_FILE_BYTES
 from oculoop.operations.images import THUMBNAIL_PX, keep_thumbnail, thumbnail_path
 from oculoop.progress import Progress, track
 from oculoop.store import files, images
 from oculoop.store.project import Project
-
-MAX_FILE_BYTES = 2 << 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +39,8 @@ class Intake:
 
     def __init__(self, project: Project | None = None, *, copy: bool = False) -> None:
         self._project, self._copy = project, copy
-        self._kept: dict[str, int] = {}
+        self._frame_counts: dict[str, int] = {}
+        self._stored: dict[str, Path] = {}
 
     def examine(self, paths: Sequence[Path], stage: str, progress: Progress) -> list[Examined | Skipped]:
         # Hashing, decoding and waiting for the disk all release the interpreter's lock.
@@ -59,11 +59,11 @@ class Intake:
             yield
         finally:
             with self._project.read() as db:
-                strays = self._kept.keys() - images.first_frames(db).keys()
+                strays = self._frame_counts.keys() - images.first_frames(db).keys()
             for digest in strays:
                 files.content_path(self._project.images, digest).unlink(missing_ok=True)
-                for frame in range(self._kept[digest]):
-                    name = image_id(digest, frame, self._kept[digest])
+                for frame in range(self._frame_counts[digest]):
+                    name = image_id(digest, frame, self._frame_counts[digest])
                     thumbnail_path(self._project, name).unlink(missing_ok=True)
 
     def _examine(self, path: Path) -> Examined | Skipped:
@@ -77,13 +77,14 @@ class Intake:
                 sizes = self._decode(data, digest, header.frame_count)
         except UnreadableFile as error:
             return Skipped(path, error.reason)
-        if self._project and self._copy:
+        # Windows refuses to replace a file that another thread has open, so one of several copies is stored.
+        if self._project and self._copy and self._stored.setdefault(digest, path) == path:
             files.put(self._project.images, data)
         return Examined(path, digest, len(data), header, sizes)
 
     def _decode(self, data: bytes, digest: str, frame_count: int) -> tuple[tuple[int, int], ...]:
         """Decode every frame, so that a damaged file is found now. A reduced JPEG is enough."""
-        self._kept[digest] = frame_count
+        self._frame_counts[digest] = frame_count
         sizes = []
         for frame, pixels in enumerate(decode_frames(io.BytesIO(data), range(frame_count), THUMBNAIL_PX)):
             sizes.append((pixels.shape[1], pixels.shape[0]))

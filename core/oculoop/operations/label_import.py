@@ -15,7 +15,9 @@ from oculoop.formats.labelme import read_labelme
 from oculoop.formats.masks import read_labels
 from oculoop.formats.names import listed, match_names
 from oculoop.formats.sources import Skipped
-from oculoop.operations.annotating import set_mask, set_scribbles
+from oculoop.formats.stamps import stamp_of
+from oculoop.operations.annotating import MaskOrigin, set_mask, set_scribbles
+from oculoop.operations.destinations import remember_inputs
 from oculoop.operations.images import Image, list_images
 from oculoop.operations.originals import holds
 from oculoop.operations.projects import Project, list_classes
@@ -51,13 +53,15 @@ def import_labels(
     result = LabelImport()
     for path, scan, labels in _usable(project, kind, paths, result.skipped, f"Importing {kind}", progress):
         if kind == "masks":
-            changed = set_mask(project, scan.id, labels, "imported", person)
+            changed = set_mask(project, scan.id, labels, _origin(path), person)
         else:
             changed = set_scribbles(project, scan.id, labels, person)
         if changed:
             result.added[path] = scan
         else:
             result.duplicates.append(Skipped(path, "Its scan already has exactly these labels."))
+    with project.write() as db:
+        remember_inputs(db, [*result.added, *(file.path for file in result.duplicates)])
     return result
 
 
@@ -119,3 +123,8 @@ def _read(path: Path, scan: Image, kind: LabelKind, classes: dict[str, int]) -> 
             "If it is a full mask, import it as one.",
         )
     return labels
+
+
+def _origin(path: Path) -> MaskOrigin:
+    """A model's answer that was exported and comes back is still not something to score models on."""
+    return "accepted" if stamp_of(path) in ("accepted", "preview", "model") else "imported"

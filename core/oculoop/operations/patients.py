@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from oculoop.formats.manifests import Details, one_split_each
-from oculoop.formats.names import folded
+from oculoop.formats.names import folded, plain_number
 from oculoop.selection.splits import Split, draw_splits
 from oculoop.store import images, models, settings
 from oculoop.store.database import Database
@@ -51,6 +51,13 @@ def place(db: Database, kind: Kind, placements: Sequence[Placement]) -> tuple[di
         if frozen.get(key, split) != split
     ]
     splits = {key: patient.split for key, patient in patients.items()} | asked | frozen
+    by_number = {plain_number(key): key for key in patients}
+    for key in (key for key in members if key not in splits and plain_number(key) in by_number):
+        splits[key] = splits[by_number[plain_number(key)]]
+        notes.append(
+            f"The patient id of {members[key][0].name} differs from an earlier one only in leading zeros. "
+            "They count as two patients, in one split. If they are one, correct the id and import again."
+        )
     placed = {file.content_hash for file in placements}
     # Scans and photographs train different models, so each kind has its own shares.
     peers = {key_of[i.patient_id] for h, i in known.items() if i.kind == kind and h not in placed} | set(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -143,3 +144,7 @@ def drop_patients_without_images(db: Database) -> None:
     seen, kept = metadata.tables["model_patients"], sa.select(images.c.patient_id)
     db.execute(seen.delete().where(seen.c.patient_id.not_in(kept)))
     db.execute(patients.delete().where(patients.c.id.not_in(kept)))
+
+
+def links(db: Database) -> list[Path]:
+    return [Path(link) for link in db.scalars(sa.select(images.c.link).where(images.c.link.is_not(None)))]
