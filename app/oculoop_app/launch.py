@@ -1,0 +1,33 @@
+"""Starting the window.
+
+Worker processes import the program's entry module again, so Qt is imported only inside `launch`:
+loading torch after Qt crashes on some Windows PCs.
+"""
+
+import sys
+from pathlib import Path
+
+
+def launch(project_folder: Path | None) -> int:
+    """Show the window until it is closed, and return the exit status."""
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+
+    from oculoop_app.theme import apply_theme
+    from oculoop_app.window import Window
+
+    # A thread that works in Python would otherwise hold the window up for 5 ms after every call into Qt.
+    sys.setswitchinterval(0.0005)
+    application = QApplication(sys.argv[:1])
+    apply_theme(application)
+    window = Window()
+    sys.excepthook = lambda kind, error, traceback: window.report(error)
+    window.show()
+    if project_folder is not None:
+        QTimer.singleShot(0, lambda: window.open_project(project_folder))
+    return application.exec()
+
+
+def main() -> None:
+    """The launcher without a console. A project's folder may be dropped on it."""
+    sys.exit(launch(Path(sys.argv[1]) if len(sys.argv) > 1 else None))

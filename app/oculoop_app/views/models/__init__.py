@@ -1,0 +1,1 @@
+"""The screen for training, comparing and choosing models."""

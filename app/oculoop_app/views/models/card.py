@@ -1,0 +1,83 @@
+"""A model's card, beside another model for comparison."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QGridLayout
+
+from oculoop.operations.models import ModelCard
+from oculoop_app import theme
+from oculoop_app.widgets.basics import Part, column, frame, label, row, when
+from oculoop_app.widgets.plots import ConfusionMatrix, plot
+from oculoop_app.widgets.progress import duration
+
+_CASES = {"all": "All cases", "hard": "Hard cases"}
+
+
+def score_of(card: ModelCard) -> str:
+    return "not checked" if card.validation_score is None else f"{card.validation_score:.3f}"
+
+
+def card_view(title: str, card: ModelCard, other_title: str, other: ModelCard | None) -> QFrame:
+    compared = {title: _facts(card)} | ({other_title: _facts(other)} if other else {})
+    notes = label("\n".join(card.notes), wrap=True)
+    versions = ", ".join(f"{name} {version}" for name, version in card.versions.items())
+    parts: list[Part] = [label(title, "heading"), notes, 4, _table(compared, headed=other is not None)]
+    if card.kind == "screener":
+        for held_out, by_cases in card.scores.items():
+            parts += [10, *_screener_scores(held_out, by_cases, card.classes)]
+    parts += [6, label(f"Model {card.id}, seed {card.seed}. {versions}", "muted", wrap=True), None]
+    return frame(column(*parts, margin=16), "card")
+
+
+def _facts(card: ModelCard) -> dict[str, str]:
+    learnt_from = (
+        f"{n:,} {what.replace('_', ' ')}" for what, n in card.data.items() if n and what != "annotations"
+    )
+    return {
+        f"Validation {card.metric}": score_of(card),
+        **{name: f"{value:.3f}" for name, value in card.scores.items() if isinstance(value, float)},
+        "Trained": when(card.created_at),
+        "Preset": card.preset.capitalize(),
+        "Took": f"{duration(card.seconds)} on {card.device}",
+        "Labels": ", ".join(learnt_from),
+    }
+
+
+def _table(columns: dict[str, dict[str, str]], *, headed: bool = True) -> QGridLayout:
+    grid = QGridLayout(horizontalSpacing=20, verticalSpacing=4)
+    names = list(dict.fromkeys(name for values in columns.values() for name in values))
+    top = Qt.AlignmentFlag.AlignTop
+    for line, name in enumerate(names, start=1):
+        grid.addWidget(label(name, "muted"), line, 0, top)
+    for place, (heading, values) in enumerate(columns.items(), start=1):
+        if headed:
+            grid.addWidget(label(heading, "section"), 0, place)
+        grid.setColumnStretch(place, 1)
+        for line, name in enumerate(names, start=1):
+            grid.addWidget(label(values.get(name, "–"), wrap=True), line, place)
+    return grid
+
+
+def _screener_scores(held_out: str, by_cases: dict[str, Any], grades: list[str]) -> list[Part]:
+    columns, roc = {}, plot("1 − specificity", "Sensitivity")
+    roc.setFixedSize(340, 250)
+    roc.setRange(xRange=(0, 1), yRange=(0, 1))
+    roc.getPlotItem().legend.setOffset((-8, -8))
+    roc.plot([0, 1], [0, 1], pen=pg.mkPen(theme.DISABLED, style=Qt.PenStyle.DashLine))
+    for (cases, name), colour in zip(_CASES.items(), theme.SERIES, strict=False):
+        if scores := by_cases.get(cases):
+            heading = f"{name} ({scores['photos']:,} photographs, {scores['patients']:,} patients)"
+            columns[heading] = {metric: _estimate(**value) for metric, value in scores["metrics"].items()}
+            roc.plot(*np.reshape(scores["roc"], (-1, 2)).T, pen=pg.mkPen(colour, width=2), name=name)
+    if "all" not in by_cases:
+        return []
+    matrix = ConfusionMatrix(by_cases["all"]["confusion"], grades, "Graders", "Model")
+    heading = f"{held_out.capitalize()} patients, with 95% intervals"
+    return [label(heading, "heading"), row(roc, matrix, spacing=24), _table(columns)]
+
+
+def _estimate(value: float | None, ci: list[float] | None) -> str:
+    return "–" if value is None else f"{value:.3f}" + (f"  ({ci[0]:.3f} to {ci[1]:.3f})" if ci else "")

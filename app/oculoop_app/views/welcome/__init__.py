@@ -1,0 +1,1 @@
+"""The first screen: making and opening projects, and who is working."""
