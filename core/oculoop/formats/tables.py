@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from oculoop.errors import OculoopError
@@ -40,12 +41,16 @@ def parse_number(text: str) -> float | None:
 
 @dataclass(frozen=True)
 class Table:
-    name: str
+    path: Path
     columns: list[str]
     rows: list[Row]
     """Each as long as `columns`, with no space around a cell."""
     lines: list[int]
     """The number of each row as a spreadsheet shows it, for messages."""
+
+    @property
+    def name(self) -> str:
+        return self.path.name
 
     def find(self, *names: str) -> int | None:
         """The position of the column called by the first of these names that the table has."""
@@ -84,7 +89,7 @@ def read_table(path: Path | str, expected: Collection[str] = ()) -> Table:
         raise OculoopError(f"Could not read {path}: {error.strerror}. Check the path.") from error
     keys = set(map(name_key, expected))
     sheets = _sheets(path, data) if data.startswith(_WORKBOOK_SIGNATURES) else [_text_rows(path, data)]
-    tables = [table for rows in sheets if (table := _below_header(path.name, rows, keys))]
+    tables = [table for rows in sheets if (table := _below_header(path, rows, keys))]
     if not tables:
         raise OculoopError(f"{path.name} is empty. A table needs a header row, and rows below it.")
     best = max(
@@ -113,7 +118,10 @@ def _text_rows(path: Path, data: bytes) -> Iterable[Row]:
 
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_TABLE_ROWS + 1:
         raise _too_long(path)
-    if (decoded := from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()) is None:
+    # A table has too few words to tell its language by, so bytes that are valid UTF-8 are taken as that.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
+    decoded = max(readings, key=lambda r: r.encoding == "utf_8" and r.multi_byte_usage > 0, default=None)
+    if decoded is None:
         raise OculoopError(f"{path.name} is neither text nor a workbook. Save it as CSV UTF-8 or XLSX.")
     text = str(decoded)
 
@@ -158,13 +166,14 @@ def _hits(row: Row, keys: set[str]) -> int:
 
 
 def _clean(cell: str) -> str:
-    cell = cell.strip().strip("\ufeff\u200b\x1a")
+    cell = unicodedata.normalize("NFC", cell.strip("\ufeff\u200b\x1a\0").strip())
     return cell[1:] if cell[:1] == "'" and _FRAGILE.match(cell) else cell
 
 
-def _below_header(name: str, raw_rows: Iterable[Row], keys: set[str]) -> Table | None:
+def _below_header(path: Path, raw_rows: Iterable[Row], keys: set[str]) -> Table | None:
     """Drop what surrounds a table: titles, empty rows and columns, repeated headers and a row of totals."""
-    cleaned = enumerate(([_clean(cell) for cell in row] for row in raw_rows), start=1)
+    clean = cache(_clean)  # Cells repeat, and equal ones then share their memory.
+    cleaned = enumerate((list(map(clean, row)) for row in raw_rows), start=1)
     numbered = [(line, row) for line, row in cleaned if any(row)]
     if not numbered:
         return None
@@ -183,7 +192,7 @@ def _below_header(name: str, raw_rows: Iterable[Row], keys: set[str]) -> Table |
     used = [i for i in range(width) if header[i] or any(row[i] for row in rows)]
     if len(used) < width:
         rows = [[row[i] for i in used] for row in rows]
-    return Table(name, [header[i] or f"(column {i + 1})" for i in used], rows, [line for line, _ in body])
+    return Table(path, [header[i] or f"(column {i + 1})" for i in used], rows, [line for line, _ in body])
 
 
 def _plain(value: object) -> object:

@@ -1,7 +1,7 @@
 """Vote tables, long (a row per vote) or wide (a column per grader), read into one form."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -85,8 +85,8 @@ def mapped_values(cells: list[Cell], values: Mapping[str, str]) -> dict[str, str
     return {text: targets.get(value_key(text), "" if text.casefold() in _NO_VOTE else text) for text in texts}
 
 
-def resolve_layout(table: Table, given: Layout) -> Layout:
-    """The layout with every column named as the table names it."""
+def resolve_layout(table: Table, given: Layout, grades: Iterable[str]) -> Layout:
+    """The layout with every column named as the table names it. `grades` are values known to be votes."""
 
     def column(name: str | None, synonyms: tuple[str, ...] = ()) -> str | None:
         position = table.require(name) if name else table.find(*synonyms)
@@ -111,15 +111,21 @@ def resolve_layout(table: Table, given: Layout) -> Layout:
         raise OculoopError(
             f"{table.name} has a column '{grader}' but none with the grades. Call that column 'grade'."
         )
-    adjudicator = column(given.adjudicator)
+    adjudicator, known = column(given.adjudicator), set(map(value_key, (*grades, *given.values)))
     if given.graders:
         graders = [table.columns[table.require(name)] for name in given.graders]
     else:
         graders = [c for c in others if c != grade and any(table.cells(table.find(c)))] or others
-        # A column that shares no value with any other holds something else, such as remarks.
-        alike = [a for a in graders if any(_overlap(table, a, b) for b in graders if b != a)]
+        # A column that shares no value with the others or the grades holds something else, such as remarks.
+        held = {c: _values(table, c) for c in graders}
+        shared = Counter(key for keys in (*held.values(), known) for key in keys)
+        alike = [c for c in graders if any(shared[key] > 1 for key in held[c])]
         graders = alike or graders
     graders = [c for c in dict.fromkeys(graders) if c != adjudicator]
+    if graders == [grade] and len(set(table.cells(table.find(image)))) < len(table.rows):
+        raise OculoopError(
+            f"{table.name} grades an image twice, and names no graders. Add a column 'grader'."
+        )
     if not (graders or adjudicator) or image in (*graders, adjudicator):
         raise OculoopError(
             f"{table.name} needs the columns image, grader and grade, or the image and then one column per "
@@ -205,6 +211,11 @@ def _first_column(table: Table, named: list[str]) -> str:
     return first
 
 
+def _values(table: Table, column: str) -> set[str]:
+    return {
+        value_key(text) for text in set(table.cells(table.find(column))) if text.casefold() not in _NO_VOTE
+    }
+
+
 def _overlap(table: Table, first: str, second: str) -> bool:
-    a, b = ({value_key(text) for text in set(table.cells(table.find(c))) if text} for c in (first, second))
-    return not a.isdisjoint(b)
+    return not _values(table, first).isdisjoint(_values(table, second))

@@ -9,7 +9,7 @@ from oculoop.grading.entropy import vote_distribution
 from oculoop.grading.reads import Reads
 
 _MAX_ITERATIONS = 200
-_TOLERANCE = 1e-5
+_TOLERANCE = 1e-5  # For the mean change in an item's posterior.
 _PSEUDO_COUNT = 1e-6  # Keeps the logarithm finite where a grader never made an error.
 
 
@@ -33,14 +33,15 @@ def dawid_skene(reads: Reads) -> DawidSkene:
         (np.ones(len(reads.item)), (reads.item, reads.grader * grades + reads.grade)),
         shape=(items, graders * grades),
     )
-    posterior = vote_distribution(reads.counts())
-    read = posterior.any(axis=1, keepdims=True)
+    # Grades come first in these arrays: numpy reduces a short last axis many times more slowly.
+    posterior = np.ascontiguousarray(vote_distribution(reads.counts()).T)
+    read = posterior.any(axis=0)
     for _ in range(_MAX_ITERATIONS):
-        priors = (posterior.sum(axis=0) + _PSEUDO_COUNT) / (read.sum() + grades * _PSEUDO_COUNT)
-        rates = (given.T @ posterior).reshape(graders, grades, grades) + _PSEUDO_COUNT  # Given, then true.
-        rates /= rates.sum(axis=1, keepdims=True)
-        log_joint = given @ np.log(rates).reshape(graders * grades, grades) + np.log(priors)
-        previous, posterior = posterior, softmax(log_joint, axis=1) * read
-        if np.abs(posterior - previous).max(initial=0) < _TOLERANCE:
+        priors = (posterior.sum(axis=1) + _PSEUDO_COUNT) / (read.sum() + grades * _PSEUDO_COUNT)
+        rates = (posterior @ given).reshape(grades, graders, grades) + _PSEUDO_COUNT
+        rates /= rates.sum(axis=2, keepdims=True)
+        log_likelihood = np.ascontiguousarray((given @ np.log(rates).reshape(grades, -1).T).T)
+        previous, posterior = posterior, softmax(log_likelihood + np.log(priors)[:, None], axis=0) * read
+        if np.abs(posterior - previous).sum() <= _TOLERANCE * read.sum():
             break
-    return DawidSkene(priors, rates.transpose(0, 2, 1), posterior)
+    return DawidSkene(priors, rates.transpose(1, 0, 2), posterior.T)

@@ -1,11 +1,13 @@
 """Grading scales. A scale is a table with a row per grade, so that a study can bring its own."""
 
+import re
 from dataclasses import asdict, dataclass, replace
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any, Self
 
 from oculoop.errors import OculoopError
+from oculoop.formats.names import folded
 from oculoop.formats.tables import name_key, parse_number, read_table
 from oculoop.limits import MAX_CLASSES
 
@@ -17,8 +19,8 @@ def value_key(text: str) -> str:
     """What spellings of one grade share: 1 is 1.0, and `Poor_Quality` is `poor quality`."""
     if (number := parse_number(text)) is not None:
         return repr(number + 0.0)
-    # A closing sign is part of a grade such as 2+, and some grades are nothing but signs.
-    return name_key(text) + text[len(text.rstrip("+-?")) :] or text
+    # Other signs stay: 2+ is not 2, and <0.7 is not >0.7.
+    return re.sub(r"[\s_]|(?<=[^\W\d])[-‐‑–](?=[^\W\d])", "", folded(text))
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,10 @@ class Scale:
     def offered(self) -> tuple[Grade, ...]:
         """The grades that a grader can give now, in the order of their keys."""
         return tuple(grade for grade in self.grades if not grade.retired)
+
+    @property
+    def spellings(self) -> list[str]:
+        return [name for grade in self.grades for name in (grade.name, *grade.synonyms)]
 
     def grade(self, grade_id: int) -> Grade:
         for grade in self.grades:

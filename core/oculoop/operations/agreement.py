@@ -106,7 +106,7 @@ def table_agreement(
 ) -> Agreement:
     """Agreement in a table with any grades. Intervals are by its `patient` column if it has one."""
     table = read_vote_table(path)
-    layout = resolve_layout(table, layout or Layout())
+    layout = resolve_layout(table, layout or Layout(), order)
     cells = vote_cells(table, layout)
     values = mapped_values(cells, {name: name for name in order} | dict(layout.values))
     cells = [cell for cell in cells if values[cell.text] and cell.kind != "adjudication"]
@@ -142,7 +142,7 @@ def table_agreement(
 
 def _load(project: Project) -> tuple[Ledger, Ints]:
     with project.read() as db:
-        return load_ledger(db), _numbered(votes.photo_columns(db, "patient_id")[0])
+        return load_ledger(db), _numbered(votes.photo_column(db, "patient_id"))
 
 
 def _numbered(names: Iterable[str]) -> Ints:

@@ -84,7 +84,9 @@ def withdraw_grader(project: Project, grader: str, person: str) -> None:
 
 def reinstate_grader(project: Project, grader: str, person: str) -> None:
     with project.write() as db:
-        standing = [event for event, key, _ in votes.events(db, "withdrawn") if key == grader_key(grader)]
+        standing = [
+            event for event, key in votes.standing_withdrawals(db).items() if key == grader_key(grader)
+        ]
         if not standing:
             raise OculoopError(f"'{grader}' is not withdrawn. Check the spelling.")
         for event in standing:

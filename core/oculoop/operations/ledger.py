@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from oculoop.grading.scales import Scale
 from oculoop.grading.tally import Tally, count_votes
 from oculoop.store import settings, votes
 from oculoop.store.database import Database
+from oculoop.store.vote_arrays import live_votes
 from oculoop.store.votes import VoteKind
 
 _KINDS = get_args(VoteKind)
@@ -54,8 +55,11 @@ class Ledger:
         """The records that are a grader's newest vote on a photograph, in the order of their first."""
         cast = np.flatnonzero(self.of_kind("vote"))
         pair = self.item[cast] * len(self.graders) + self.grader[cast]
-        first = np.unique(pair, return_index=True)[1]
-        newest = len(pair) - 1 - np.unique(pair[::-1], return_index=True)[1]
+        order = np.argsort(pair, kind="stable")
+        first, newest = (
+            order[np.diff(pair[order], prepend=-1) != 0],
+            order[np.diff(pair[order], append=-1) != 0],
+        )
         return np.asarray(cast[newest[np.argsort(first)]])
 
     def counted(self, *others: VoteKind) -> list[int]:
@@ -114,27 +118,33 @@ class Ledger:
 def load_ledger(db: Database, image_id: str | None = None) -> Ledger:
     """The ledger of all photographs in order of id, or of one, whose consensus is then the majority."""
     scale, protocol = scale_of(db), protocol_of(db)
-    image_ids = [image_id] if image_id else list(votes.photo_columns(db, "id")[0])
-    names = "image_id", "person", "kind", "grade_id", "first_reads", "assisted", "seconds"
-    item, person, kind, grade, first_reads, assisted, seconds = votes.live_columns(db, names, image_id)
-    key_of = {name: votes.grader_key(name) for name in dict.fromkeys(person)}
-    spelling = {key: name for name, key in reversed(key_of.items())}
+    image_ids = [image_id] if image_id else votes.photo_column(db, "id")
+    found = live_votes(db, image_id)
+    records, texts = found.records, list(found.codes)
+
+    def positions(column: str, values: Sequence[str], places: Sequence[int]) -> Ints:
+        lookup = np.full(len(texts) + 1, -1)  # The last entry takes the values that no record has.
+        lookup[[found.codes.get(value, -1) for value in values]] = places
+        return np.asarray(lookup[records[column]])
+
+    people, first = np.unique(records["person"], return_index=True)
+    names = [texts[person] for person in people[np.argsort(first)]]
+    spelling = {votes.grader_key(name): name for name in reversed(names)}
     keys, gone = sorted(spelling), votes.withdrawn(db)
+    grade_ids = [grade.id for grade in scale.grades]
+    grade_positions = np.full(max(grade_ids) + 1, -1)
+    grade_positions[grade_ids] = range(len(grade_ids))
     return Ledger(
         scale,
         replace(protocol, consensus="majority") if image_id else protocol,
         image_ids,
         [spelling[key] for key in keys],
         np.array([key in gone for key in keys], dtype=bool),
-        _coded(item, {name: i for i, name in enumerate(image_ids)}),
-        _coded(person, {name: keys.index(key) for name, key in key_of.items()}),
-        _coded(kind, {name: i for i, name in enumerate(_KINDS)}),
-        _coded(grade, {None: -1} | {known.id: i for i, known in enumerate(scale.grades)}),
-        _coded(first_reads, {number: number or 0 for number in set(first_reads)}),
-        np.array(assisted, dtype=bool),
-        np.array(seconds, dtype=np.float64),
+        positions("image_id", image_ids, range(len(image_ids))),
+        positions("person", names, [keys.index(votes.grader_key(name)) for name in names]),
+        positions("kind", _KINDS, range(len(_KINDS))),
+        grade_positions[records["grade_id"]],
+        records["first_reads"].astype(np.int64),
+        records["assisted"],
+        records["seconds"],
     )
-
-
-def _coded(values: Sequence[Any], codes: dict[Any, int]) -> Ints:
-    return np.fromiter(map(codes.__getitem__, values), np.int64, len(values))

@@ -16,7 +16,7 @@ from oculoop.operations.ledger import Ledger, load_ledger
 from oculoop.store import images, photo_predictions, votes
 from oculoop.store.photo_predictions import PhotoPrediction
 from oculoop.store.project import Project
-from oculoop.store.votes import Vote, grader_key
+from oculoop.store.votes import Vote
 
 CONFIDENT_FROM = 0.9
 
@@ -120,7 +120,7 @@ class PhotoReview:
 
 
 def review_photos(project: Project, viewer: str) -> Review:
-    """All photographs. A vote that the viewer changes after this look is recorded as assisted."""
+    """All photographs. The viewer's later vote on any that this shows is recorded as assisted."""
     _note_look(project, viewer)
     with project.read() as db:
         ledger, photos = load_ledger(db), images.of_kind(db, "photo")
@@ -139,6 +139,13 @@ def review_photo(project: Project, image_id: str, viewer: str) -> PhotoReview:
     return PhotoReview(bool(row.masked[0]), row, [records[i] for i in shown])
 
 
+def hidden_opinions(project: Project, viewer: str) -> list[str]:
+    """The masked photographs that have votes: those that an export or a report would give away."""
+    with project.read() as db:
+        ledger = load_ledger(db)
+    return ledger.ids(ledger.masked(viewer) & ledger.tally.all_counts.any(axis=1))
+
+
 def unmask(project: Project, image_ids: Iterable[str], viewer: str) -> None:
     """Let the viewer see these photographs' votes and predictions. Their later vote on one is assisted."""
     wanted = list(dict.fromkeys(image_ids))
@@ -150,11 +157,8 @@ def unmask(project: Project, image_ids: Iterable[str], viewer: str) -> None:
 
 def _note_look(project: Project, viewer: str) -> None:
     with project.read() as db:
-        looks = [time for _, key, time in votes.events(db, "reviewed") if key == grader_key(viewer)]
-        voted_since = any(
-            read.created_at > max(looks, default="") for read in votes.latest_reads(db, viewer, 1)
-        )
-    if voted_since:
+        news = votes.last_added(db) > votes.last_look(db, viewer)
+    if news:
         with project.write() as db:
             votes.add_event(db, "reviewed", viewer, viewer)
 

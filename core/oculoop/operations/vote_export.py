@@ -19,7 +19,7 @@ def export_votes(project: Project, out: Path | str, *, pseudonymise: bool = Fals
     check_destination(project, Path(out))
     with project.read() as db:
         ledger, records = load_ledger(db), votes.live(db)
-        patients = votes.photo_columns(db, "patient_id")[0]
+        patients = votes.photo_column(db, "patient_id")
     names, grades = export_names(project, "photo", pseudonymise=pseudonymise), ledger.scale.grades
     item, grader, grade = ledger.item.tolist(), ledger.grader.tolist(), ledger.grade.tolist()
     rows = []

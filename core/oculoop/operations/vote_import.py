@@ -19,6 +19,7 @@ from oculoop.formats.votes import (
     vote_cells,
 )
 from oculoop.grading.scales import Scale
+from oculoop.operations.destinations import remember_inputs
 from oculoop.operations.ledger import scale_of
 from oculoop.operations.voting import get_scale
 from oculoop.store import images, records, votes
@@ -70,9 +71,9 @@ class VotePlan:
 def plan_votes(project: Project, source: Path | str | Table, layout: Layout | None = None) -> VotePlan:
     """What importing the table would do. Nothing is written."""
     table = source if isinstance(source, Table) else read_vote_table(source)
-    layout = resolve_layout(table, layout or Layout())
     with project.read() as db:
-        scale, photos = scale_of(db), images.of_kind(db, "photo")
+        scale, photos, gone = scale_of(db), images.of_kind(db, "photo"), votes.withdrawn(db)
+    layout = resolve_layout(table, layout or Layout(), scale.spellings)
     cells = vote_cells(table, layout)
     values = _grade_names(scale, cells, layout)
     cells = [cell for cell in cells if values[cell.text] != ""]
@@ -80,6 +81,10 @@ def plan_votes(project: Project, source: Path | str | Table, layout: Layout | No
     nameless = dict.fromkeys(table.lines[cell.row] for cell in cells if not (cell.image and cell.grader))
     problems += [f"Row {line} names no image or no grader: left out." for line in nameless]
     cells = [cell for cell in cells if cell.image and cell.grader]
+    graders = sorted({cell.grader for cell in cells})
+    problems += [
+        f"{name} is withdrawn, so their votes do not count." for name in graders if grader_key(name) in gone
+    ]
     matches = match_names((cell.image for cell in cells), photos)
     ids = {name: photo.id for name, photo in matches.found.items()}
     matched = mark_repeats([cell for cell in cells if cell.image in ids], ids)
@@ -103,6 +108,7 @@ def apply_votes(project: Project, plan: VotePlan, person: str) -> VotePlan:
     with project.write() as db:
         done, additions = _compare(db, plan)
         votes.add(db, [vote._replace(entered_by=entered_by) for vote in additions])
+        remember_inputs(db, [plan.table.path])
     return done
 
 
@@ -123,7 +129,7 @@ def _grade_names(scale: Scale, cells: list[Cell], layout: Layout) -> dict[str, s
         grades = ", ".join(grade.name for grade in scale.offered)
         raise OculoopError(f"The map names '{wrong[0]}', but this project's grades are {grades}.")
     # A scale may have a grade that is spelt like a marker of no vote.
-    own = {name: name for grade in scale.grades for name in (grade.name, *grade.synonyms)}
+    own = {name: name for name in scale.spellings}
     mapped = mapped_values(cells, own | dict(layout.values))
     return {
         text: name and (grade.name if (grade := scale.find(name)) else None) for text, name in mapped.items()
@@ -158,20 +164,20 @@ def _records(
             )
 
 
-def _slot(image_id: str, person: str, kind: str) -> tuple[str, str | None]:
-    """A photograph has one current vote per grader, and one adjudication."""
-    return image_id, grader_key(person) if kind == "vote" else None
+def _slot(image_id: str, person: str, kind: str, gone: set[str]) -> tuple[str, str, str]:
+    """A photograph has one current vote per grader, and one adjudication that counts."""
+    key = grader_key(person)
+    return image_id, kind, key if kind == "vote" or key in gone else ""
 
 
 def _compare(db: Database, plan: VotePlan) -> tuple[VotePlan, list[Vote]]:
     """The plan with its counts against the project as it is now, and the records to add."""
-    held, repeats = {}, Counter[tuple[str, str, int | None]]()
-    columns = votes.live_columns(db, ("image_id", "person", "kind", "grade_id", "origin"), None)
-    for image_id, person, kind, grade_id, origin in zip(*columns, strict=True):
+    held, repeats, gone = {}, Counter[tuple[str, str, int | None]](), votes.withdrawn(db)
+    for image_id, person, kind, grade_id, origin, *_ in votes.live(db):
         if kind == "repeat":
             repeats[image_id, grader_key(person), grade_id] += 1
         elif grade_id is not None:
-            held[_slot(image_id, person, kind)] = grade_id, origin
+            held[_slot(image_id, person, kind, gone)] = grade_id, origin
     last_ruling = {vote.image_id: vote for vote in plan.records if vote.kind == "adjudication"}
     counts, additions = dict.fromkeys(("new", "changed", "present", "kept"), 0), []
     for vote in plan.records:
@@ -180,7 +186,7 @@ def _compare(db: Database, plan: VotePlan) -> tuple[VotePlan, list[Vote]]:
             outcome = "new" if repeats[key] < 0 else "present"
         elif vote.kind == "adjudication" and vote is not last_ruling[vote.image_id]:
             continue
-        elif (old := held.get(_slot(vote.image_id, vote.person, vote.kind))) is None:
+        elif (old := held.get(_slot(vote.image_id, vote.person, vote.kind, gone))) is None:
             outcome = "new"
         else:
             outcome = "present" if old[0] == vote.grade_id else "changed" if old[1] == "imported" else "kept"

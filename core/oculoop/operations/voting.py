@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
+
 from oculoop.errors import OculoopError
 from oculoop.grading.protocols import REPEAT_AFTER_READS, Protocol
 from oculoop.grading.scales import Scale, load_scale
-from oculoop.grading.tally import Tally
+from oculoop.grading.tally import Tally, pool_ungradable
 from oculoop.operations.ledger import load_ledger, protocol_of, scale_of
 from oculoop.store import images, records, settings, votes
 from oculoop.store.database import Database
@@ -24,7 +26,7 @@ def revise_scale(project: Project, name_or_path: str | Path) -> Scale:
     """Take names, rubrics and new grades from a scale. A grade that it lacks is retired, with its votes."""
     new = load_scale(name_or_path)
     with project.write() as db:
-        scale = scale_of(db).revised(new) if votes.any_record(db) else new
+        scale = scale_of(db).revised(new) if votes.last_added(db) else new
         settings.put(db, "scale", scale.to_json())
     return scale
 
@@ -90,7 +92,7 @@ def cast_vote(
         _check(db, image_id, person, grade_id)
         history = votes.history(db, image_id, person)
         kind = _kind_of_read(db, image_id, person) if history else "vote"
-        assisted = _saw_other_opinions(db, history, kind)
+        assisted = kind == "vote" and _saw_other_opinions(db, image_id, person, history)
         first_reads = protocol_of(db).first_reads
         vote = Vote(
             image_id,
@@ -185,16 +187,22 @@ def _standing(db: Database, image_id: str, grader: str) -> list[Vote]:
 
 
 def _kind_of_read(db: Database, image_id: str, grader: str) -> VoteKind:
-    repeated = any(vote.kind == "repeat" for vote in _standing(db, image_id, grader))
+    repeated = any((v.kind, v.origin) == ("repeat", "graded") for v in _standing(db, image_id, grader))
     return "repeat" if repeated or image_id in due_repeats(db, grader) else "vote"
 
 
-def _saw_other_opinions(db: Database, history: list[Vote], kind: VoteKind) -> bool:
-    """A grader sees them by asking, or in Review once they have voted, even if they then undo the vote."""
+def _saw_other_opinions(db: Database, image_id: str, grader: str, history: list[Vote]) -> bool:
+    """By asking to, or in Review, which shows a photograph once it is settled or they have voted on it."""
     if any(record.kind in ("unmask", "adjudication") for record in history):
         return True
-    first = next((record for record in history if record.kind == "vote"), None)
-    if first is None or kind == "repeat":
+    if not (look := votes.last_look(db, grader)):
         return False
-    own = grader_key(first.person)
-    return any(key == own and time > first.created_at for _, key, time in votes.events(db, "reviewed"))
+    if any(record.kind == "vote" and record.created_at < look for record in history):
+        return True
+    earlier = [record for record in votes.live(db, image_id) if record.created_at < look]
+    if any(record.kind == "adjudication" for record in earlier):
+        return True
+    said = list({grader_key(v.person): v.grade_id for v in earlier if v.kind == "vote"}.values())
+    scale = scale_of(db)
+    counts = np.array([[said.count(grade.id) for grade in scale.grades]])
+    return not protocol_of(db).reads_needed(pool_ungradable(counts, len(scale.gradable)))[0]

@@ -73,16 +73,7 @@ def add(db: Database, new: Sequence[Vote]) -> list[str]:
 def live(db: Database, image_id: str | None = None) -> list[Vote]:
     """The records that count, of one photograph or of all, oldest first."""
     query = _ALL.where(is_live(votes)).order_by(*in_order(votes))
-    return [
-        Vote(*row) for row in db.execute(query.where(votes.c.image_id == image_id) if image_id else query)
-    ]
-
-
-def live_columns(db: Database, names: Sequence[str], image_id: str | None) -> list[Sequence[Any]]:
-    """Some columns of `live`, without the cost of an object per record."""
-    query = sa.select(*(votes.c[name] for name in names)).where(is_live(votes)).order_by(*in_order(votes))
-    rows = db.execute(query.where(votes.c.image_id == image_id) if image_id else query).all()
-    return list(zip(*rows, strict=True)) or [() for _ in names]
+    return list(map(Vote._make, db.execute(query.where(votes.c.image_id == image_id) if image_id else query)))
 
 
 def history(db: Database, image_id: str, grader: str) -> list[Vote]:
@@ -99,32 +90,41 @@ def latest_reads(db: Database, grader: str, most: int | None) -> list[Vote]:
     return [Vote(*row) for row in db.execute(query.order_by(votes.c.created_at.desc()).limit(most))]
 
 
-def photo_columns(db: Database, *names: str) -> list[Sequence[Any]]:
-    """Columns of the photographs, in order of id."""
-    query = sa.select(*(images.c[name] for name in names)).where(images.c.kind == "photo")
-    return list(zip(*db.execute(query.order_by(images.c.id)).all(), strict=True)) or [() for _ in names]
+def photo_column(db: Database, name: Literal["id", "patient_id"]) -> list[str]:
+    """One column of the photographs, in order of id."""
+    # Asked for in this way, the ids come from their index, already sorted.
+    scans = sa.select(images.c.id).where(images.c.kind == "scan")
+    return list(
+        db.scalars(sa.select(images.c[name]).where(images.c.id.not_in(scans)).order_by(images.c.id)).all()
+    )
 
 
 def add_event(db: Database, kind: EventKind, grader: str, person: str) -> None:
     records.append(db, grader_events, [{"kind": kind, "grader_key": grader_key(grader), "person": person}])
 
 
-def events(db: Database, kind: EventKind) -> list[tuple[str, str, str]]:
-    """The id, grader key and time of each event that stands, oldest first."""
-    table = grader_events
-    query = sa.select(table.c.id, table.c.grader_key, table.c.created_at).where(table.c.kind == kind)
-    return [
-        (i, key, time) for i, key, time in db.execute(query.where(is_live(table)).order_by(*in_order(table)))
-    ]
+def standing_withdrawals(db: Database) -> dict[str, str]:
+    """By the id of each withdrawal that was not taken back, the grader's key."""
+    c = grader_events.c
+    rows = db.execute(sa.select(c.id, c.grader_key).where(c.kind == "withdrawn", is_live(grader_events)))
+    return dict(rows.all())
 
 
 def withdrawn(db: Database) -> set[str]:
-    return {key for _, key, _ in events(db, "withdrawn")}
+    return set(standing_withdrawals(db).values())
+
+
+def last_look(db: Database, grader: str) -> str:
+    """When the grader last found something new in Review; '' if never."""
+    c = grader_events.c
+    own = c.kind == "reviewed", c.grader_key == grader_key(grader)
+    return db.scalar(sa.select(sa.func.max(c.created_at)).where(*own)) or ""
+
+
+def last_added(db: Database) -> str:
+    """The time of the record that this project gained last; '' if it has none."""
+    return db.scalar(sa.select(votes.c.created_at).order_by(votes.c.seq.desc()).limit(1)) or ""
 
 
 def revision(db: Database) -> int:
     return records.revision(db, votes, grader_events)
-
-
-def any_record(db: Database) -> bool:
-    return db.scalar(sa.select(votes.c.seq).limit(1)) is not None
