@@ -116,3 +116,14 @@ def test_limits_are_read_from_the_header(tmp_path):
         read_header(save_dicom(tmp_path / "a", noise(0, (2, 8, 8)), NumberOfFrames=2_000_000_000))
     with pytest.raises(UnreadableFile, match="65000 x 65000 pixels"):
         read_image(save_dicom(tmp_path / "b", noise(0, (1, 8, 8)), Rows=65000, Columns=65000))
+
+
+def test_a_damaged_lossless_jpeg_header_is_refused_and_the_process_lives(tmp_path):
+    path = save_dicom(tmp_path / "a", np.sort(noise(0, (1, 40, 64))), syntax=uid.JPEGLosslessSV1)
+    whole = path.read_bytes()
+    start = whole.index(b"\xff\xd8\xff")
+    precision, huffman_table = whole.index(b"\xff\xc3", start) + 4, whole.index(b"\xff\xc4", start)
+    for position, value in ((start + 2, 0), (start + 3, 0), (precision, 17), (huffman_table, 17)):
+        path.write_bytes(whole[:position] + bytes([value]) + whole[position + 1 :])
+        with pytest.raises(UnreadableFile, match="compressed pixels are damaged"):
+            read_image(path)

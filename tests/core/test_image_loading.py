@@ -100,13 +100,17 @@ def test_tiff_pages_are_frames_but_previews_are_not(tmp_path):
     assert np.array_equal(read_image(tmp_path / "stack.tif", 1), noise(2))
 
 
-def test_too_many_pixels_are_refused_before_memory_is_spent(tmp_path):
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize(
+    ("height", "cause"), [(2000, "60000 x 2000 pixels"), (50_000, "limit of 100,000,000")]
+)
+def test_too_many_pixels_are_refused_before_memory_is_spent(tmp_path, height, cause):
     png = bytearray(encode_png(noise(0)))
-    png[16:24] = struct.pack(">II", 60_000, 50_000)
+    png[16:24] = struct.pack(">II", 60_000, height)
     png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
     (tmp_path / "huge.png").write_bytes(png)
     tracemalloc.start()
-    with pytest.raises(UnreadableFile, match=r"60000 x 50000 pixels, and the limit is 100,000,000"):
+    with pytest.raises(UnreadableFile, match=cause):
         read_image(tmp_path / "huge.png")
     peak_bytes = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
@@ -127,3 +131,20 @@ def test_a_damaged_or_deleted_thumbnail_is_made_again(project, tmp_path, damage)
     cached.unlink() if damage is None else cached.write_bytes(damage)
     assert np.array_equal(thumbnail(project, image_id), first)
     assert np.allclose(first, red, atol=3)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_tiff_in_which_zero_is_white_is_inverted_once(tmp_path, dtype):
+    tifffile.imwrite(tmp_path / "a.tif", np.array([[0, 5]], dtype), photometric="miniswhite")
+    white = np.iinfo(dtype).max
+    assert read_image(tmp_path / "a.tif").tolist() == [[white, white - 5]]
+
+
+def test_sixteen_bit_grey_with_alpha_keeps_its_depth(tmp_path):
+    def chunk(name, body):
+        return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
+
+    header, row = struct.pack(">IIBBBBB", 2, 1, 16, 4, 0, 0, 0), struct.pack(">BHHHH", 0, 300, 9, 65535, 9)
+    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(row)) + chunk(b"IEND", b"")
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + chunks)
+    assert np.allclose(to_grey(read_image(tmp_path / "a.png")) * 65535, [[300, 65535]])

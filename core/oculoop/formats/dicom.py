@@ -1,6 +1,7 @@
 """DICOM images: their frames, and the patient, eye and pixel spacing in their headers."""
 
 import math
+import os
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -8,10 +9,12 @@ import numpy as np
 import pydicom
 from numpy.typing import NDArray
 from pydicom import Dataset, uid
+from pydicom.encaps import get_frame
 from pydicom.pixels import apply_color_lut, iter_pixels
 
 from oculoop.arrays import Pixels
 from oculoop.errors import OculoopError
+from oculoop.formats import lossless_jpeg
 from oculoop.formats.header import Header, check_size
 
 # A validation warning quotes the value that it objects to, which may be a patient's name.
@@ -20,12 +23,14 @@ pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
 # Left to choose, pydicom tries GDCM first, which can abort the process on a damaged stream.
 _DECODERS = {
     uid.JPEGBaseline8Bit: "pillow",
+    uid.JPEGExtended12Bit: "pillow",
     uid.JPEG2000: "pillow",
     uid.JPEG2000Lossless: "pillow",
     uid.JPEGLSLossless: "pyjpegls",
     uid.JPEGLSNearLossless: "pyjpegls",
     uid.RLELossless: "pydicom",
 }
+_ELEMENT_HEAD_BYTES = 12
 
 
 def read_dataset(file: BinaryIO) -> Dataset:
@@ -58,6 +63,8 @@ def read_header(file: BinaryIO) -> Header:
 def read_frames(file: BinaryIO, frames: range) -> Iterator[Pixels]:
     dataset = read_dataset(file)
     syntax = dataset.file_meta.TransferSyntaxUID
+    if syntax in (uid.JPEGLossless, uid.JPEGLosslessSV1):
+        _check_streams(file, dataset, frames)
     file.seek(0)
     # A deflated file cannot be read a frame at a time.
     source = pydicom.dcmread(file) if syntax.is_deflated else file
@@ -70,6 +77,16 @@ def read_frames(file: BinaryIO, frames: range) -> Iterator[Pixels]:
             f"Its pixels ({syntax.name}) cannot be decoded: the file is damaged, or the device scrambled "
             "them. Export it again uncompressed."
         ) from error
+
+
+def _check_streams(file: BinaryIO, dataset: Dataset, frames: range) -> None:
+    """The file must stand at its Pixel Data element, where `read_dataset` leaves it."""
+    file.seek(_ELEMENT_HEAD_BYTES, os.SEEK_CUR)
+    shape = dataset.Rows, dataset.Columns, dataset.SamplesPerPixel
+    for frame in frames:
+        stream = get_frame(file, frame, number_of_frames=_frame_count(dataset))
+        if not lossless_jpeg.is_sound(stream, shape, dataset.BitsAllocated):
+            raise OculoopError("Its compressed pixels are damaged. Copy or export it again.")
 
 
 def _as_shown(values: NDArray[Any], dataset: Dataset) -> Pixels:

@@ -1,5 +1,6 @@
 """PNG, JPEG, TIFF and BMP files, decoded upright and at their full depth."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -13,9 +14,11 @@ from PIL.ExifTags import Base as Tag
 from oculoop.arrays import Pixels
 from oculoop.errors import OculoopError
 from oculoop.formats.header import Header, check_size
+from oculoop.limits import MAX_PIXELS
 
-# `check_size` sets the limit instead, with a message that gives the size.
-Picture.MAX_IMAGE_PIXELS = None
+# Pillow warns past this and refuses at twice this, which also covers pictures inside DICOM files.
+Picture.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("ignore", category=Picture.DecompressionBombWarning)
 
 
 def open_picture(file: BinaryIO) -> Picture.Image:
@@ -24,6 +27,10 @@ def open_picture(file: BinaryIO) -> Picture.Image:
         picture = Picture.open(file, formats=("PNG", "JPEG", "TIFF", "BMP"))
     except UnidentifiedImageError:
         raise OculoopError("It is not a PNG, JPEG, TIFF, BMP or DICOM image.") from None
+    except Picture.DecompressionBombError:
+        raise OculoopError(
+            f"It is far past the limit of {MAX_PIXELS:,} pixels. Save a smaller copy."
+        ) from None
     check_size(*picture.size)
     return picture
 
@@ -63,7 +70,9 @@ def _pages(picture: Picture.Image) -> list[int]:
 def _decode(picture: Picture.Image) -> Pixels:
     ImageOps.exif_transpose(picture, in_place=True)
     if picture.mode.startswith(("I", "F")):
-        return _unsigned(np.array(picture))
+        values = _unsigned(np.array(picture))
+        # Pillow inverts a TIFF in which zero is white only up to eight bits.
+        return np.invert(values) if picture.getexif().get(Tag.PhotometricInterpretation) == 0 else values
     mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
     if picture.mode == "P":
         picture = picture.convert("RGBA")  # The only target that Pillow accepts for every palette.

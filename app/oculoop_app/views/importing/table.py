@@ -18,7 +18,7 @@ Role = Qt.ItemDataRole
 
 FILE, STATUS, PATIENT, EYE, REMARK = range(5)
 _HEADINGS = "File", "Status", "Patient", "Eye", "Details"
-_WIDTHS_PX = 280, 85, 130, 50
+_WIDTHS_PX = 300, 90, 130, 50
 _COLOURS = {NEW: theme.GOOD, DUPLICATE: theme.MUTED, SKIPPED: theme.WARNING}
 _TOP = QModelIndex()
 
@@ -76,6 +76,7 @@ class FileTable(QTableView):
         self.setAccessibleName("Files")
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setShowGrid(False)
+        self.setStyleSheet("QTableView::item { padding-left: 5px; }")
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
