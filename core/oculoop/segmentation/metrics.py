@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from oculoop.arrays import BACKGROUND, Labels
+from oculoop.segmentation.resampling import Region, dilated, distance_to
 
 
 def class_dice(mask: Labels, truth: Labels, class_ids: Iterable[int] | None = None) -> dict[int, float]:
@@ -34,7 +33,7 @@ def boundary_distance(mask: Labels, truth: Labels) -> float:
     for class_id in _tissues(mask, truth):
         found, true = _outline(mask == class_id), _outline(truth == class_id)
         if found.any() and true.any():
-            distances.append(np.concatenate([_distance_to(true)[found], _distance_to(found)[true]]).mean())
+            distances.append(np.concatenate([distance_to(true)[found], distance_to(found)[true]]).mean())
     return float(np.mean(distances)) if distances else float("nan")
 
 
@@ -42,9 +41,5 @@ def _tissues(mask: Labels, truth: Labels) -> range:
     return range(BACKGROUND + 1, int(max(mask.max(), truth.max())) + 1)
 
 
-def _outline(region: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    return region & (cv2.erode(region.view(np.uint8), np.ones((3, 3), np.uint8)) == 0)
-
-
-def _distance_to(outline: NDArray[np.bool_]) -> cv2.typing.MatLike:
-    return cv2.distanceTransform((~outline).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+def _outline(region: Region) -> Region:
+    return region & dilated(~region)
