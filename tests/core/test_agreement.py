@@ -149,7 +149,16 @@ def test_a_bare_table_from_the_command_line(tmp_path, oculoop_cli):
         == pytest.approx(alpha(panel, "ordinal"))
     )
     assert run(words) is None
+    assert run(["2", "10", "11", "U"]) == pytest.approx(alpha(panel, "ordinal"))
+    assert "holds 1l among numbers" in run(["2", "10", "1l", ""], status=1)
     assert "severe, which the order lacks" in run(words, "--order", "none,mild", status=1)
+
+
+def test_a_bare_table_tells_images_apart_by_extension_only_where_it_must(tmp_path):
+    rows = [["a.jpg", "A", 1], ["A", "B", 1], ["b.jpg", "A", 2], ["b.png", "A", 1]]
+    write_table(tmp_path / "votes.csv", ["image", "grader", "grade"], rows)
+    found = table_agreement(tmp_path / "votes.csv", samples=0)
+    assert (found.items, found.votes) == (3, 4)
 
 
 def test_two_peoples_masks_of_a_scan(project):

@@ -19,6 +19,7 @@ Row = list[str]
 
 _MAX_BYTES = 200 * MAX_TABLE_ROWS
 _HEADER_WITHIN_ROWS = 50
+_SHEET_ROWS = 1_048_576
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
 _DECIMAL = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
@@ -215,9 +216,12 @@ def _csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def _workbook_bytes(rows: Iterable[Sequence[object]]) -> bytes:
+def _workbook_bytes(rows: Sequence[Sequence[object]]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if len(rows) > _SHEET_ROWS:
+        raise OculoopError(f"A worksheet holds {_SHEET_ROWS:,} rows, not {len(rows):,}. Export as CSV.")
 
     def as_text(text: str) -> object:
         guard = "'" if text[:1] == "'" and _FRAGILE.match(text) else ""

@@ -20,7 +20,7 @@ def value_key(text: str) -> str:
     if (number := parse_number(text)) is not None:
         return repr(number + 0.0)
     # Other signs stay: 2+ is not 2, and <0.7 is not >0.7.
-    return re.sub(r"[\s_]|(?<=[^\W\d])[-‐‑–](?=[^\W\d])", "", folded(text))
+    return re.sub(r"[\s_]|(?<=[^\W\d])[-‐‑–](?=[^\W\d])", "", folded(text).rstrip("."))
 
 
 @dataclass(frozen=True)

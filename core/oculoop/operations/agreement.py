@@ -1,5 +1,6 @@
 """Agreement between graders and the quality of each, for a project or for a bare table of votes."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,8 +25,7 @@ from oculoop.grading.bootstrap import Estimate
 from oculoop.grading.entropy import Ints
 from oculoop.grading.quality import against_others, self_agreement
 from oculoop.grading.reads import Reads
-from oculoop.grading.scales import BUILT_IN, load_scale, value_key
-from oculoop.limits import MAX_CLASSES
+from oculoop.grading.table_grades import infer_grades
 from oculoop.operations.ledger import Ledger, load_ledger
 from oculoop.progress import Progress, silent
 from oculoop.store import votes
@@ -115,9 +115,9 @@ def table_agreement(
         raise OculoopError(f"Row {line} of {table.name} has a grade but no image or no grader. Fill that in.")
     if not cells:
         raise OculoopError(f"{table.name} holds no votes.")
-    keys = {name: folded(stem(name)) for name in {cell.image for cell in cells}}
+    keys = _image_keys({cell.image for cell in cells})
     cells = mark_repeats(cells, keys)
-    grades, ordered, position = _categories(table.name, {values[cell.text] for cell in cells}, order)
+    grades, ordered, position = infer_grades(table.name, {values[cell.text] for cell in cells}, order)
     graders, grader = np.unique([cell.grader for cell in cells], return_inverse=True)
     items, first_cell, item = np.unique(
         [keys[c.image] for c in cells], return_index=True, return_inverse=True
@@ -140,6 +140,12 @@ def table_agreement(
     return replace(found, notes=notes + found.notes)
 
 
+def _image_keys(names: set[str]) -> dict[str, str]:
+    """A name may lack its extension, but a.png and a.jpg are two images."""
+    files = Counter(stem(file) for file in set(map(folded, names)) if file != stem(file))
+    return {name: folded(name) if files[bare := stem(folded(name))] > 1 else bare for name in names}
+
+
 def _load(project: Project) -> tuple[Ledger, Ints]:
     with project.read() as db:
         return load_ledger(db), _numbered(votes.photo_column(db, "patient_id"))
@@ -148,31 +154,3 @@ def _load(project: Project) -> tuple[Ledger, Ints]:
 def _numbered(names: Iterable[str]) -> Ints:
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.int64)
-
-
-def _categories(
-    table: str, texts: set[str], order: Sequence[str]
-) -> tuple[list[str], int | None, dict[str, int]]:
-    """The grades, how many of them have an order (None if unknown), and the position of each text."""
-    for scale in () if order else map(load_scale, BUILT_IN):
-        if len(found := {text: grade for text in texts if (grade := scale.find(text))}) == len(texts):
-            position = {text: scale.grades.index(grade) for text, grade in found.items()}
-            return [grade.name for grade in scale.grades], len(scale.gradable), position
-    spelling = {value_key(text): text for text in sorted(texts, key=lambda text: (-len(text), text))}
-    numeric = all(parse_number(text) is not None for text in texts)
-    grades = list(order) or [spelling[key] for key in sorted(spelling, key=float if numeric else str)]
-    keys = [value_key(grade) for grade in grades]
-    if len(set(keys)) < len(keys):
-        raise OculoopError("The order names a grade twice. Give each once, from lowest to highest.")
-    if stray := [text for key, text in spelling.items() if key not in keys]:
-        raise OculoopError(
-            f"{table} holds {', '.join(sorted(stray)[:20])}, which the order lacks. "
-            f"Add to the order, or leave out with --map '{stray[0]}='."
-        )
-    if len(grades) > MAX_CLASSES:
-        raise OculoopError(
-            f"{table} holds {len(grades)} different values, and the limit is {MAX_CLASSES} grades. "
-            "Name the graders' columns with --graders."
-        )
-    ordered = len(grades) if order or numeric or len(grades) <= 2 else None
-    return grades, ordered, {text: keys.index(value_key(text)) for text in texts}
