@@ -14,7 +14,10 @@ from oculoop_app.widgets.dialogs import choose_folder, tell
 # What needs the store is imported on use, which keeps the launch short.
 if TYPE_CHECKING:
     from oculoop_app.session import Session
+    from oculoop_app.views.importing.dialog import What
     from oculoop_app.window import Window
+
+_IMPORTS: tuple["What", ...] = "scans", "photos", "scribbles", "masks"
 
 
 def handlers(window: "Window") -> Handlers:
@@ -41,7 +44,7 @@ def handlers(window: "Window") -> Handlers:
         return offered | {f"go_{screen}": partial(window.go_to, screen)}
     offered |= {f"go_{name}": partial(window.go_to, name) for name in SCREEN_NAMES}
     offered |= {action.id: partial(_in_study, window, action.id) for action in STUDY}
-    for what in ("scans", "photos", "scribbles", "masks"):
+    for what in _IMPORTS:
         offered[f"import_{what}"] = partial(_import, window, session, what, [])
     if session.training.running:
         offered |= {"stop_training": session.training.stop, "cancel_training": session.training.cancel}
@@ -69,7 +72,7 @@ def _choose_packet(window: "Window") -> None:
     choose_packet(window, window.open_project)
 
 
-def _import(window: "Window", session: "Session", what: str, paths: list[Path]) -> None:
+def _import(window: "Window", session: "Session", what: "What", paths: list[Path]) -> None:
     from oculoop_app.views.importing.dialog import open_import
 
     open_import(window, session, what, paths)

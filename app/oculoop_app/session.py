@@ -11,7 +11,7 @@ from oculoop.progress import Update
 from oculoop_app.menus import Menus
 from oculoop_app.workers.process import Worker
 from oculoop_app.workers.threads import Task, end_tasks
-from oculoop_app.workers.training import Training
+from oculoop_app.workers.training import Training, warm
 
 _MS_BETWEEN_BACKUPS = 600_000
 
@@ -41,6 +41,7 @@ class Session(QObject):
         self.inference = Worker(project.folder, self)
         self.training = Training(project.folder, self)
         self.training.finished.connect(self._trained)
+        self.training.running_changed.connect(self._prepare_to_predict)
         self.images_changed.connect(self._predict_new_images)
         self._backups = QTimer(self, interval=_MS_BETWEEN_BACKUPS)
         self._backups.timeout.connect(lambda: Task(self, lambda _: back_up_changes(project), id))
@@ -85,6 +86,10 @@ class Session(QObject):
     def _predict_new_images(self) -> None:
         self.refresh_predictions("segmenter")
         self.refresh_predictions("screener")
+
+    def _prepare_to_predict(self) -> None:
+        if self.training.running:
+            warm(self.inference, self.training.kind)
 
     def _trained(self, outcome: TrainingOutcome) -> None:
         self._adopt_model(outcome.card.kind)

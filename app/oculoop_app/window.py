@@ -89,8 +89,8 @@ class Window(QMainWindow, Reporter):
                 self.screens[name].actions_changed.connect(self._route)
                 self._stack.addWidget(self.screens[name])
             self.current = name
-            self._stack.setCurrentWidget(self.screens.get(name, self.welcome))
-            self._stack.currentWidget().setFocus()
+            self._stack.setCurrentWidget(shown := self.screens.get(name, self.welcome))
+            shown.setFocus()
         finally:
             self._route()
 
@@ -152,11 +152,10 @@ class Window(QMainWindow, Reporter):
     def _route(self) -> None:
         handlers = dict(commands.handlers(self))
         person = self.session.person if self.session else self.person
-        labels = {"change_person": f"Working as {person}"} if person else {}
         if screen := self.screens.get(self.current):
             handlers |= screen.handlers()
-            labels |= screen.labels()
-        self.menus.route(handlers, labels)
+        self.menus.route(handlers, screen.labels() if screen else {})
+        self.menus["change_person"].setIconText(person.replace("&", "&&") or "Who is working?")
         for name in SCREEN_NAMES:
             self.menus[f"go_{name}"].setChecked(name == self.current)
         self._navigation.show_offered(in_packet="return_packet" in handlers)

@@ -88,6 +88,7 @@ def test_a_fine_brush_on_a_large_scan_repaints_only_its_surroundings(user, proje
     user.opens(project.folder)
     canvas = user.screen.desk.canvas
     user.presses(*"[" * 16)
+    canvas.tool.hover(QPointF(1000, 500))
     user.rests()
     repaints = Repaints()
     canvas.viewport().installEventFilter(repaints)

@@ -2,11 +2,11 @@
 
 from importlib.metadata import version
 
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from oculoop_app.actions import GESTURES, MENUS
 from oculoop_app.menus import Menus, keys_of
-from oculoop_app.widgets.basics import label
+from oculoop_app.widgets.basics import label, row
 from oculoop_app.widgets.dialogs import Dialog, tell
 
 _COLUMNS = 3
@@ -16,24 +16,18 @@ def show_keys(parent: QWidget, menus: Menus) -> None:
     """List the keys that work on the current screen."""
     sections = {"Mouse and pen": list(GESTURES)}
     for title, groups in MENUS.items():
-        actions = [menus[row.id] for group in groups for row in group if row.keys]
+        actions = [menus[each.id] for group in groups for each in group if each.keys]
         keys = [(a.text().replace("&&", "&").rstrip("…"), keys_of(a)) for a in actions if a.isVisible()]
         if keys:
             sections[title.replace("&", "")] = keys
-    grid = QGridLayout()
-    grid.setHorizontalSpacing(18)
-    grid.setVerticalSpacing(3)
-    heights = [0] * _COLUMNS
+    forms = [QFormLayout(horizontalSpacing=18, verticalSpacing=3) for _ in range(_COLUMNS)]
     for title, keys in sorted(sections.items(), key=lambda section: -len(section[1])):
-        shortest = heights.index(min(heights))
-        heading = label(title, "heading")
-        heading.setContentsMargins(0, 8, 0, 0)
-        grid.addWidget(heading, heights[shortest], 2 * shortest)
-        for line, (text, key) in enumerate(keys, start=heights[shortest] + 1):
-            grid.addWidget(label(text), line, 2 * shortest)
-            grid.addWidget(label(key + "    ", "muted"), line, 2 * shortest + 1)
-        heights[shortest] += len(keys) + 1
-    dialog = Dialog(parent, "Keys on this screen", grid)
+        form, heading = min(forms, key=QFormLayout.rowCount), label(title, "heading")
+        heading.setContentsMargins(0, 10, 0, 0)
+        form.addRow(heading)
+        for text, key in keys:
+            form.addRow(label(text), label(key, "muted"))
+    dialog = Dialog(parent, "Keys on this screen", row(*forms, spacing=40))
     dialog.add_button("Close", primary=True)
     dialog.open()
 

@@ -31,9 +31,14 @@ def open_path(window: "Window", path: Path) -> None:
     except OculoopError as error:
         upkeep.offer_restore(window, path, str(error))
         return
+
+    def open_as(name: str) -> None:
+        window.set_person(name)
+        window.open_project(path)
+
     if not window.person and not assignment(project):
         project.close()
-        ask_person(window, lambda name: (window.set_person(name), window.open_project(path)))
+        ask_person(window, open_as)
         return
     session = Session(project, window.person, window.menus, window)
     follow_training(window, session)

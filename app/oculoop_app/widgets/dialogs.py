@@ -59,13 +59,18 @@ def ask(
     cancel: str = "Cancel",
 ) -> Dialog:
     """Offer a button for each answer. The last one is the default."""
+
+    def afterwards(act: Callable[[], object] | None) -> Callable[[], object] | None:
+        """The answer may well open another dialog, so this one closes first."""
+        return act and (lambda: dialog.accepted.connect(lambda: reporting(parent)(act)()))
+
     body = label(text, wrap=True)
     body.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     dialog = Dialog(parent, title, body)
     if cancel:
         dialog.add_button(cancel)
     for number, (answer, act) in enumerate(answers.items(), start=1):
-        dialog.add_button(answer, act, primary=number == len(answers))
+        dialog.add_button(answer, afterwards(act), primary=number == len(answers))
     dialog.open()
     return dialog
 

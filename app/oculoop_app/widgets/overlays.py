@@ -41,8 +41,9 @@ class LabelOverlay(Overlay):
         self._dress = dress
         self._labels: Labels | None = None
         self._reach_px = 1
+        canvas.zoomed.connect(lambda: self._set_zoom(canvas.zoom))
 
-    def set_zoom(self, zoom: float) -> None:
+    def _set_zoom(self, zoom: float) -> None:
         if (reach_px := min(math.ceil(1 / zoom), 16)) != self._reach_px:
             self._reach_px = reach_px
             if self._labels is not None:
@@ -72,11 +73,10 @@ class LabelOverlay(Overlay):
 
 class ScanOverlays:
     def __init__(self, canvas: Canvas) -> None:
-        self.mask = LabelOverlay(canvas, _with_edges)
         self.uncertainty = Overlay(canvas.picture, heat_colours(), smooth=True)
+        self.mask = LabelOverlay(canvas, _with_edges)
         self.strokes = LabelOverlay(canvas, _thickened)
         self.strokes.set_colours([*_class_colours(1, UNLABELLED), 0])
-        canvas.zoomed.connect(lambda: [each.set_zoom(canvas.zoom) for each in (self.mask, self.strokes)])
 
     def style_mask(self, opacity: float, *, outline: bool) -> None:
         inside = _class_colours(0 if outline else opacity, _EDGE)

@@ -10,12 +10,13 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from oculoop_app import theme
 from oculoop_app.widgets.basics import label
 
+pg.setConfigOptions(antialias=True)
+
 
 def plot(x_label: str, y_label: str) -> pg.PlotWidget:
     """A curve that is given a name gets a line in the legend. pyqtgraph reads names and labels as HTML."""
     made = pg.PlotWidget(background=None, enableMenu=False)
     made.setStyleSheet("background: transparent")
-    made.setAntialiasing(True)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     made.setMouseEnabled(False, False)
     made.hideButtons()

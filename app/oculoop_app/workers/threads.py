@@ -54,7 +54,7 @@ class Task(Generic[T]):
         on_progress: Progress | None = None,
     ) -> None:
         self._owner, self._on_progress = owner, on_progress
-        self._cancelled = False
+        self._cancelled = self._abandoned = False
         self._reported_at = 0.0
         on_error = on_error or (lambda error: report(owner, error))
         self._thread = threading.Thread(target=self._run, args=(work, on_done, on_error), name="task")
@@ -67,11 +67,15 @@ class Task(Generic[T]):
 
     def _run(self, work: Callable[[Progress], T], on_done: Callable[[T], object], on_error: OnError) -> None:
         try:
-            post(self._owner, on_done, work(self._progress))
+            post(self._owner, self._deliver, on_done, work(self._progress))
         except Exception as error:
-            post(self._owner, on_error, error)
+            post(self._owner, self._deliver, on_error, error)
         finally:
             post(_mailbox, _running.discard, self)
+
+    def _deliver(self, callback: Callable[[Any], object], value: object) -> None:
+        if not self._abandoned:
+            callback(value)
 
     def _progress(self, update: Update) -> None:
         if self._cancelled or not isValid(self._owner):
@@ -127,9 +131,9 @@ class Latest:
 
 
 def end_tasks() -> None:
-    """Cancel every task and wait for it, before the project closes under it."""
+    """Cancel every task, wait for it and drop its result, before the project closes under it."""
     tasks = list(_running)
     for task in tasks:
-        task.cancel()
+        task._cancelled = task._abandoned = True
     for task in tasks:
         task._thread.join()

@@ -12,10 +12,18 @@ from oculoop.progress import Cancelled, Stopped, Update
 from oculoop_app.preferences import recent, remember
 from oculoop_app.workers.process import Worker
 
+_CANCELLED = "Training was cancelled. The model in use is unchanged."
+
 
 def _operation(kind: ModelKind, name: str) -> Callable[..., Any]:
     operation: Callable[..., Any] = getattr(import_module(f"oculoop.operations.{kind}"), name)
     return operation
+
+
+def warm(worker: Worker, kind: ModelKind) -> None:
+    """Start the worker and load torch in it. If that fails, the first real request will say why."""
+    if worker.pid is None:
+        worker.request(worker, _operation(kind, "warm_up"), on_done=id, on_error=id)
 
 
 class Training(QObject):
@@ -47,8 +55,7 @@ class Training(QObject):
 
     def warm(self, kind: ModelKind) -> None:
         """Load torch now, so that a click on Retrain need not wait for it."""
-        if self.worker.pid is None:
-            self.worker.request(self, _operation(kind, "warm_up"), on_done=id, on_error=id)
+        warm(self.worker, kind)
 
     def start(self, kind: ModelKind, *, pretrained: bool = True) -> None:
         if self.running:
@@ -78,7 +85,7 @@ class Training(QObject):
 
     def cancel(self) -> None:
         if self.running:
-            self._fail(Cancelled())
+            self._end(_CANCELLED, renew=True)
 
     def _advance(self, update: Update) -> None:
         if not self._clock.isValid():
@@ -92,19 +99,21 @@ class Training(QObject):
         self.changed.emit()
 
     def _finish(self, outcome: TrainingOutcome) -> None:
-        self._end(outcome.message)
+        self._end(outcome.message, renew=True)
         self.finished.emit(outcome)
 
     def _fail(self, error: Exception) -> None:
-        cancelled = isinstance(error, Cancelled)
-        self._end("Training was cancelled. The model in use is unchanged." if cancelled else "")
+        cancelled = isinstance(error, Cancelled)  # It was stopped before it had learnt anything.
+        # A run that was refused at the start holds no memory, and the user is about to try again.
+        self._end(_CANCELLED if cancelled else "", renew=bool(self.curves))
         if not cancelled:
             self.failed.emit(error)
 
-    def _end(self, verdict: str) -> None:
-        # Only ending the process gives all of its memory back.
-        self.worker.end()
-        self.warm(self.kind)
+    def _end(self, verdict: str, *, renew: bool) -> None:
+        if renew:
+            # Only ending the process gives all of its memory back.
+            self.worker.end()
+            self.warm(self.kind)
         self.running, self.verdict = False, verdict
         self.running_changed.emit()
         self.changed.emit()

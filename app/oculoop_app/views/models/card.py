@@ -28,26 +28,29 @@ def card_view(title: str, card: ModelCard, other_title: str, other: ModelCard | 
     if card.kind == "screener":
         for held_out, by_cases in card.scores.items():
             parts += [10, *_screener_scores(held_out, by_cases, card.classes)]
-    parts += [6, label(f"Model {card.id}, seed {card.seed}. {versions}", "muted", wrap=True), None]
+    parts += [6, label(f"Model {card.id}, seed {card.seed}; {versions}", "muted", wrap=True), None]
     return frame(column(*parts, margin=16), "card")
 
 
 def _facts(card: ModelCard) -> dict[str, str]:
-    learnt_from = (
-        f"{n:,} {what.replace('_', ' ')}" for what, n in card.data.items() if n and what != "annotations"
-    )
     return {
         f"Validation {card.metric}": score_of(card),
         **{name: f"{value:.3f}" for name, value in card.scores.items() if isinstance(value, float)},
         "Trained": when(card.created_at),
         "Preset": card.preset.capitalize(),
         "Took": f"{duration(card.seconds)} on {card.device}",
-        "Labels": ", ".join(learnt_from),
+        **{
+            what.replace("_", " ").capitalize(): f"{n:,}"
+            for what, n in card.data.items()
+            if what != "annotations"
+        },
     }
 
 
 def _table(columns: dict[str, dict[str, str]], *, headed: bool = True) -> QGridLayout:
-    grid = QGridLayout(horizontalSpacing=20, verticalSpacing=4)
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(20)
+    grid.setVerticalSpacing(4)
     names = list(dict.fromkeys(name for values in columns.values() for name in values))
     top = Qt.AlignmentFlag.AlignTop
     for line, name in enumerate(names, start=1):

@@ -43,7 +43,8 @@ class ModelPage(QWidget):
         self._preset.activated.connect(
             lambda: self._training.presets.update({kind: self._preset.currentData()})
         )
-        self.history = QTreeWidget(rootIsDecorated=False)
+        self.history = QTreeWidget()
+        self.history.setRootIsDecorated(False)
         self.history.setProperty("role", "plain")
         self.history.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.history.currentItemChanged.connect(self._show_picked)

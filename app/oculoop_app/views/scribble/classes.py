@@ -76,12 +76,10 @@ def edit_classes(parent: QWidget, session: Session) -> None:
         finally:
             session.classes_changed.emit()
 
-    grid = QGridLayout(horizontalSpacing=10)
-    rows = {
-        t.id: (QLineEdit(t.name), QCheckBox("In use", checked=not t.retired))
-        for t in list_classes(session.project)
-    }
+    grid, tissues = QGridLayout(), list_classes(session.project)
+    rows = {t.id: (QLineEdit(t.name), QCheckBox("In use")) for t in tissues}
     for class_id, (name, in_use) in rows.items():
+        in_use.setChecked(not tissues[class_id - 1].retired)
         for place, part in enumerate((QLabel(pixmap=_swatch(class_id)), name, in_use)):
             grid.addWidget(part, class_id, place)
     new = QLineEdit(placeholderText="Add a class, such as lens")

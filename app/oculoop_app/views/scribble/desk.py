@@ -48,7 +48,7 @@ class Desk(QWidget):
         self.loader, self.editor = Loader(session.project, self), Editor(session, self.overlays, self)
         self.toolbox = Toolbox(menus, self.canvas, self.editor)
         self.layers = Layers(menus, self.canvas, self.overlays)
-        self._classes, self._footer, self._hint = ClassList(menus), Footer(menus), Hint(self.canvas)
+        self._classes, self._footer, self._hint = ClassList(menus), Footer(menus), Hint(self)
         self._retrain = RetrainControl(session, "segmenter")
         if session.assignment:
             self._retrain.hide()
@@ -58,7 +58,7 @@ class Desk(QWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.canvas)
         self._pages.addWidget(self._notice)
-        self._controls = column(self._classes, self.layers, None, margin=12, spacing=14)
+        self._controls = column(self._classes, self._hint, self.layers, None, margin=12, spacing=14)
         side = frame(column(scrolling(self._controls), column(self._retrain, margin=12), spacing=0), "panel")
         side.setFixedWidth(_SIDE_WIDTH)
         self.setLayout(row(column(self.toolbox, self._pages, self._footer, spacing=0), side, spacing=0))
@@ -70,6 +70,8 @@ class Desk(QWidget):
         self.layers.changed.connect(self.editor.note_what_shows)
         self.editor.changed.connect(self._show_state)
         self.editor.edited.connect(self._edited)
+        session.training.finished.connect(self._hint.dismiss)
+        self.editor.changing_mask.connect(self.layers.reveal_mask)
         self.editor.lost.connect(self._fail)
         session.images_changed.connect(self._rescale)
         session.classes_changed.connect(self._show_classes)
@@ -178,7 +180,6 @@ class Desk(QWidget):
             self.angles.show_scan(scan.image if scan else None)
 
     def _edited(self) -> None:
-        self._hint.dismiss()
         if self.angles:
             self.angles.reload()
         if not self._warming.isActive() and not self._session.assignment:

@@ -30,6 +30,8 @@ class Editor(QObject):
     """The mask, the prediction or the annotation on show is another."""
     edited = Signal()
     """Something was written."""
+    changing_mask = Signal()
+    """The full mask is about to change, which should never happen out of sight."""
     lost = Signal(object)
     """With the error: the annotation could not be read again, so there is no scan any more."""
 
@@ -63,6 +65,7 @@ class Editor(QObject):
         if mask is None:
             self._overlays.strokes.show_labels(self._draft, paint(self._draft, piece))
         else:
+            self.changing_mask.emit()
             piece = replace(piece, class_id=BACKGROUND) if piece.class_id == UNLABELLED else piece
             self._overlays.mask.show_labels(self._draft, paint(self._draft, piece))
 
@@ -71,12 +74,10 @@ class Editor(QObject):
         draft, self._draft = self._draft, None
         if (scan := self.scan) is None or draft is None:
             return
-        on_mask = scan.annotation.mask is not None
-        if stroke is None or np.array_equal(
-            draft, scan.annotation.mask if on_mask else scan.annotation.scribbles
-        ):  # type: ignore[arg-type]
+        scribbles, mask = scan.annotation.scribbles, scan.annotation.mask
+        if stroke is None or np.array_equal(draft, scribbles if mask is None else mask):
             self._redraw()
-        elif on_mask:
+        elif mask is not None:
             self._save_mask(scan, draft, self._origin(scan))
         else:
             self._save(
@@ -98,7 +99,7 @@ class Editor(QObject):
                 scan = replace(scan, mask=scan.best_mask())
             mask = np.zeros_like(scan.annotation.scribbles) if scan.mask is None else scan.mask.copy()
             change(mask)
-            if mask.any() or scan.annotation.mask is not None:
+            if mask.any() or scan.mask is not None:
                 self._save_mask(scan, mask, self._origin(scan))
 
     def start_empty_mask(self) -> None:
@@ -175,6 +176,7 @@ class Editor(QObject):
         return "accepted" if began_as_answer or scan.annotation.mask_origin == "accepted" else "drawn"
 
     def _save_mask(self, scan: Scan, mask: Labels, origin: MaskOrigin) -> None:
+        self.changing_mask.emit()
         self._save(
             replace(scan.annotation, mask=mask, mask_origin=origin),
             lambda assisted, seconds: annotating.set_mask(
@@ -205,6 +207,10 @@ class Editor(QObject):
         self.scan = replace(self.scan, annotation=replace(annotation, revision=revision))
         if annotation.mask is not None:
             self._redraw()
+            if before.annotation.mask is None:
+                self._session.message.emit(
+                    "This scan now has a full mask in place of its strokes. Ctrl+Z takes that back."
+                )
         self.edited.emit()
 
     def _step(self, operation: Callable[..., bool], otherwise: str) -> None:

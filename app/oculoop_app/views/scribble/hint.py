@@ -1,4 +1,4 @@
-"""The card that shows a newcomer what to draw. It floats, so that the scan never moves under the pen."""
+"""The card that shows a newcomer what to draw. It sits beside the scan, so that it hides none of it."""
 
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
@@ -8,22 +8,19 @@ from oculoop_app.theme import artwork
 from oculoop_app.widgets.basics import button, column, label, row
 
 _ADVICE = (
-    "Pick a tissue with its number key and draw a line along its middle: the mask fills in. "
-    "Add a stroke wherever it is wrong, with 0 for background. After a few scans, press Retrain."
+    "Draw a line along each tissue, and the mask fills in. Add strokes where it is wrong. "
+    "After a few scans, press Retrain."
 )
 
 
 class Hint(QFrame):
-    def __init__(self, canvas: QWidget) -> None:
-        super().__init__(canvas)
-        self.setProperty("role", "card")
-        picture = QLabel(pixmap=artwork("what-to-draw").pixmap(QSize(160, 90)))
-        title = row(label("A few strokes are enough", "heading"), None, button("Got it", self.dismiss))
-        self.setLayout(
-            row(picture, column(title, label(_ADVICE, wrap=True), spacing=2), margin=10, spacing=14)
-        )
-        self.setFixedWidth(600)
-        canvas.setLayout(column(None, row(None, self, None), margin=12))
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setProperty("role", "hint")
+        picture = QLabel(pixmap=artwork("what-to-draw").pixmap(QSize(128, 72)))
+        example = row(picture, None, column(None, button("Got it", self.dismiss)), spacing=0)
+        title = label("A few strokes are enough", "heading")
+        self.setLayout(column(title, label(_ADVICE, wrap=True), example, margin=10, spacing=5))
         self.setVisible(not preferences().contains("hint_seen"))
 
     def dismiss(self) -> None:

@@ -1,7 +1,8 @@
 """The controls for what shows on the scan, and for its brightness and contrast."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QWidget
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSlider, QWidget
 
 from oculoop_app.menus import Handlers, Menus, keys_of
 from oculoop_app.preferences import preferences
@@ -29,17 +30,15 @@ class Layers(QWidget):
         self.opacity, self.brightness, self.contrast = _slider(5), _slider(-100), _slider(-100)
         self.opacity.setValue(int(str(preferences().value("mask_opacity", 30))))
         self.opacity.valueChanged.connect(self._apply)
-        self.opacity.valueChanged.connect(lambda value: preferences().setValue("mask_opacity", value))
         self.brightness.valueChanged.connect(self._apply_levels)
         self.contrast.valueChanged.connect(self._apply_levels)
-        grid = QGridLayout(verticalSpacing=4, horizontalSpacing=8)
+        form = QFormLayout(verticalSpacing=4, horizontalSpacing=8)
         sliders = {"Mask opacity": self.opacity, "Brightness": self.brightness, "Contrast": self.contrast}
-        for line, (name, slider) in enumerate(sliders.items()):
+        for name, slider in sliders.items():
             slider.setAccessibleName(name)
-            grid.addWidget(label(name, "muted"), line, 0)
-            grid.addWidget(slider, line, 1)
+            form.addRow(label(name, "muted"), slider)
         self.setLayout(
-            column(label("Show", "section"), *switches, self._bar, self._no_model, 2, grid, spacing=5)
+            column(label("Show", "section"), *switches, self._bar, self._no_model, 2, form, spacing=5)
         )
         self._has_uncertainty = False
         self._apply()
@@ -52,6 +51,13 @@ class Layers(QWidget):
             self._has_uncertainty = has
             self._apply()
 
+    def reveal_mask(self) -> None:
+        if not self._menus["show_mask"].isChecked():
+            self._menus["show_mask"].trigger()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        preferences().setValue("mask_opacity", self.opacity.value())
+
     def _apply(self) -> None:
         on = {name: self._menus[name].isChecked() for name in _SWITCHES}
         for name, box in self._boxes.items():
@@ -59,8 +65,10 @@ class Layers(QWidget):
         self._overlays.strokes.setVisible(on["show_strokes"])
         self._overlays.mask.setVisible(on["show_mask"])
         self._overlays.uncertainty.setVisible(on["show_uncertainty"])
-        self._overlays.style_mask(self.opacity.value() / 100, outline=on["outline_mask"])
-        self._bar.setVisible(on["show_uncertainty"] and self._has_uncertainty)
+        # A filled mask would tint the uncertainty's colours.
+        coloured = on["show_uncertainty"] and self._has_uncertainty
+        self._overlays.style_mask(self.opacity.value() / 100, outline=on["outline_mask"] or coloured)
+        self._bar.setVisible(coloured)
         self._no_model.setVisible(on["show_uncertainty"] and not self._has_uncertainty)
         self.changed.emit()
 
@@ -73,6 +81,8 @@ class Layers(QWidget):
 
 
 def _slider(minimum: int) -> QSlider:
-    slider = QSlider(Qt.Orientation.Horizontal, minimum=minimum, maximum=100, singleStep=5)
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setRange(minimum, 100)
+    slider.setSingleStep(5)
     slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return slider

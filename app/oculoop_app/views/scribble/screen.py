@@ -1,20 +1,24 @@
 """The Scribble screen: the worklist, the scan with its overlays, and Retrain."""
 
+from contextlib import suppress
 from functools import partial
 from typing import cast
 
-from oculoop.operations.scan_queue import scan_queue
 from PySide6.QtCore import QByteArray
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
+from oculoop.errors import OculoopError
 from oculoop.operations.annotating import ScanRow, list_scans
-from oculoop.operations.images import thumbnail
+from oculoop.operations.images import get_image, thumbnail
+from oculoop.operations.scan_queue import scan_queue
 from oculoop_app.menus import Handlers
 from oculoop_app.preferences import preferences, recent, remember
 from oculoop_app.session import Session
 from oculoop_app.views.screen import Screen
 from oculoop_app.views.scribble.desk import Desk
 from oculoop_app.widgets.basics import EmptyState, button, column
+from oculoop_app.widgets.dialogs import report
 from oculoop_app.widgets.worklist import Worklist
 from oculoop_app.workers.threads import Latest
 
@@ -34,9 +38,6 @@ class ScribbleScreen(Screen):
         self._splitter.setStretchFactor(1, 1)
         self._splitter.setSizes([240, 1000])
         self._splitter.restoreState(cast(QByteArray, preferences().value("scribble_layout", QByteArray())))
-        self._splitter.splitterMoved.connect(
-            lambda: preferences().setValue("scribble_layout", self._splitter.saveState())
-        )
         self._empty = EmptyState(
             "image-multiple-outline",
             "No scans yet",
@@ -49,7 +50,7 @@ class ScribbleScreen(Screen):
         self.setLayout(column(self._pages))
         self.setFocusProxy(self.desk.canvas)
         self.worklist.chosen.connect(self.open_scan)
-        self.desk.opened.connect(self._opened)
+        self.desk.opened.connect(self._read_ahead)
         self.desk.editor.edited.connect(self._edited)
         self.desk.actions_changed.connect(self.actions_changed)
         self.watch(
@@ -59,6 +60,7 @@ class ScribbleScreen(Screen):
             session.predictions_changed,
         )
         self._show_worklist()
+        self._resume()
 
     def handlers(self) -> Handlers:
         if self._pages.currentWidget() is self._empty:
@@ -85,14 +87,25 @@ class ScribbleScreen(Screen):
         self.desk.open_scan(image_id, self.worklist.reasons.get(image_id, ""))
         self.setFocus()
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        preferences().setValue("scribble_layout", self._splitter.saveState())
+        if self.desk.image_id:
+            remember("scans", self.desk.image_id)
+
+    def _resume(self) -> None:
+        """Open the scan that was last on screen, without waiting for a long list."""
+        self.desk.clear("Choosing where to start…")
+        for image_id in recent("scans"):
+            with suppress(OculoopError):  # It is another project's.
+                self.open_scan(get_image(self.session.project, image_id).id)
+                break
+
     def _listed(self, scans: list[ScanRow]) -> None:
         self.worklist.set_scans(scans)
         self._pages.setCurrentWidget(self._splitter if scans else self._empty)
         self.actions_changed.emit()
         if self.desk.image_id not in self.worklist.scans:
-            self.desk.clear("Choosing where to start…")
-            if last := next((i for i in recent("scans") if i in self.worklist.scans), None):
-                self.open_scan(last)
+            self._resume()
         if scans:
             self._fetch_queue()
 
@@ -100,7 +113,12 @@ class ScribbleScreen(Screen):
         self._queues.run(
             lambda progress: scan_queue(self.session.project, _QUEUE_LENGTH, progress=progress),
             lambda queue: self._queued({item.image.id: item.reason for item in queue}),
+            self._no_queue,
         )
+
+    def _no_queue(self, error: Exception) -> None:
+        self._queued({})
+        report(self, error)
 
     def _queued(self, reasons: dict[str, str]) -> None:
         self.worklist.set_queue(reasons)
@@ -108,10 +126,6 @@ class ScribbleScreen(Screen):
             self._read_ahead()
         elif first := self.worklist.next_to_do() or self.worklist.beside(0):
             self.open_scan(first)
-
-    def _opened(self) -> None:
-        remember("scans", self.desk.image_id)
-        self._read_ahead()
 
     def _read_ahead(self) -> None:
         near = self.worklist.beside(1), self.worklist.beside(-1)

@@ -41,7 +41,9 @@ class Toolbox(QFrame):
             "fill": Click(self._flood),
             "measure": None,
         }
-        self._size = QSlider(Qt.Orientation.Horizontal, maximum=len(_RADII_PX) - 1, pageStep=2)
+        self._size = QSlider(Qt.Orientation.Horizontal)
+        self._size.setMaximum(len(_RADII_PX) - 1)
+        self._size.setPageStep(2)
         self._size.setFixedWidth(100)
         self._size.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._size.setToolTip("Brush size ([ and ], or Shift+wheel)")
@@ -113,5 +115,7 @@ class Toolbox(QFrame):
             self._editor.change_mask(lambda mask: fill_polygon(mask, corners_xy, self.class_id))
 
     def _flood(self, point_xy: tuple[float, float]) -> None:
-        with reporting(self):
-            self._editor.change_mask(lambda mask: flood_fill(mask, point_xy, self.class_id))
+        # With no mask there are no regions, and the fill would take the whole scan.
+        if self._editor.scan and self._editor.scan.mask is not None:
+            with reporting(self):
+                self._editor.change_mask(lambda mask: flood_fill(mask, point_xy, self.class_id))
