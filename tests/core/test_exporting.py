@@ -46,7 +46,7 @@ def scans(project, tmp_path):
 
 def test_masks_and_scribbles_make_the_round_trip(project, scans, tmp_path, oculoop_cli):
     printed = oculoop_cli("export", "masks", project.folder, "--out", tmp_path / "masks")
-    assert "1 of 2 are previews" in printed.err
+    assert "1 of 2 are previews" in printed.err and "1 of the 3 scans had nothing" in printed.err
     rows = table(tmp_path / "masks" / "oculoop-masks.csv")
     assert [(row["file"], row["source"]) for row in rows] == [
         ("Roe_OD.png", "drawn"),
@@ -152,9 +152,8 @@ def test_a_radial_frames_segmentation_reads_back(project, tmp_path, placed):
     )
     set_mask(project, import_images(project, "scan", [path]).added[1], MASK, "accepted", "tester")
     result = export_seg(project, tmp_path / "out")
-    assert [path.name for path in result.written] == ["radial_002.dcm"] and "patient's name" in result.notes[
-        -1
-    ]
+    assert [path.name for path in result.written] == ["radial_002.dcm"]
+    assert "patient's name" in result.notes[-1]
     assert "INVENTED" not in result.table.read_text()
     seg, labels = read_back(result.written[0])
     assert np.array_equal(labels, MASK)

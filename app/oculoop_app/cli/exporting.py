@@ -14,9 +14,12 @@ def _register(what: str, purpose: str) -> None:
     @export_app.command(what, help=purpose)
     def command(folder: ProjectFolder, out: Out, pseudonymise: Pseudonymise = False) -> None:
         from oculoop.operations import exporting
+        from oculoop.operations.segmenter import refresh_scan_predictions
 
         export = getattr(exporting, f"export_{what}")
         with opened(folder) as project, progress_bar() as progress:
+            if what != "scribbles":
+                refresh_scan_predictions(project, progress=progress)
             result: exporting.Export = export(project, out, pseudonymise=pseudonymise, progress=progress)
         for line in (*(f"Not written: {file.path}: {file.reason}" for file in result.skipped), *result.notes):
             warn(line)

@@ -10,7 +10,8 @@ import pydicom
 from numpy.typing import NDArray
 from pydicom import Dataset, uid
 from pydicom.encaps import get_frame
-from pydicom.pixels import apply_color_lut, iter_pixels
+from pydicom.pixels.processing import apply_color_lut
+from pydicom.pixels.utils import iter_pixels
 
 from oculoop.arrays import Pixels
 from oculoop.errors import OculoopError
@@ -100,7 +101,7 @@ def _as_shown(values: NDArray[Any], dataset: Dataset) -> Pixels:
         values = values.astype(np.int32) + 2 ** (bits - 1)
     if dataset.PhotometricInterpretation == "MONOCHROME1":
         values = 2**bits - 1 - values
-    return np.ascontiguousarray(values, dtype=np.uint8 if bits <= 8 else np.uint16)
+    return values.astype(np.uint8, "C") if bits <= 8 else values.astype(np.uint16, "C")
 
 
 def _frame_count(dataset: Dataset) -> int:

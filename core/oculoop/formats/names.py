@@ -94,8 +94,8 @@ def match_names(names: Iterable[str], images: Sequence[N], *, by_extension: bool
             "written": folded(written),
             "number": plain_number(own),
         }
-        for key in keys.items():
-            index[key].append(image)
+        for entry in keys.items():
+            index[entry].append(image)
 
     @cache
     def namesakes(bare: str) -> dict[str, list[tuple[N, set[str]]]]:

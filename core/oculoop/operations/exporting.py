@@ -45,7 +45,7 @@ class Export:
 def export_masks(
     project: Project, out: Path | str, *, pseudonymise: bool = False, progress: Progress = silent
 ) -> Export:
-    """An index PNG for each scan that has a full mask, or else a preview or a prediction."""
+    """An index PNG for each scan that has a full mask, or else a preview or a cached prediction."""
     return _export(project, "masks", out, pseudonymise, progress, _index_png)
 
 
@@ -168,6 +168,8 @@ def _export(
         result.notes.append(
             f"{unchecked} of {len(rows)} are previews or predictions that nobody has accepted."
         )
+    if bare := len(scans) - len(rows) - len(result.skipped):
+        result.notes.append(f"{bare} of the {len(scans)} scans had nothing to export.")
     written = set(result.written)
     if stale := [target for target in targets.values() if target not in written and target.exists()]:
         result.notes.append(
