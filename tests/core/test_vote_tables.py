@@ -11,6 +11,7 @@ from oculoop.operations import voting
 from oculoop.operations.projects import create_project
 from oculoop.operations.vote_export import export_votes
 from oculoop.operations.vote_import import Layout, import_votes, plan_votes
+from oculoop.store import votes
 from tests.ballots import add_photo_rows
 
 VOTES = {("0", "A"): 1, ("0", "B"): 2, ("1", "A"): 2, ("1", "B"): 2, ("1", "C"): 4, ("2", "C"): 1}
@@ -80,9 +81,9 @@ def test_unknown_values_and_unmatched_images_are_listed_and_the_rest_imported(pr
 def test_a_second_import_adds_nothing_and_repeats_are_not_votes(project, photos, table):
     path = table("image,grader,grade\n0,A,unlikely\n0.jpg,a,suspect\n0,A,suspect\n0,Z,certain\n")
     assert import_votes(project, path, "tester", Layout(adjudicator="z")).new == 4
-    revision = voting.votes_revision(project)
     assert import_votes(project, path, "tester", Layout(adjudicator="z")).present == 4
-    assert voting.votes_revision(project) == revision
+    with project.read() as db:
+        assert len(votes.live(db)) == 4
     tally = voting.tally_votes(project)
     assert (tally.counts.sum(axis=0).tolist(), tally.label.max()) == ([1, 0, 0], 2)
 

@@ -14,6 +14,7 @@ from oculoop.grading.scales import Scale, load_scale, value_key
 from oculoop.operations import graders, voting
 from oculoop.operations.agreement import grader_quality
 from oculoop.operations.projects import create_project
+from oculoop.operations.reviewing import review_photo
 from oculoop.operations.voting import cast_vote, owed_photos, tally_votes
 from oculoop.store import records, votes
 from tests.ballots import add_photo_rows, read_until_three_agree, simulated_panel
@@ -263,6 +264,9 @@ def test_dawid_skene_as_the_consensus_lets_a_careful_grader_outweigh_two_who_gue
                 for p, g in zip(photos, said[name], strict=True)
             ],
         )
-    by_majority = (tally_votes(project).label == truth).mean()
+    by_majority = tally_votes(project).label
     voting.set_protocol(project, Protocol(consensus="dawid-skene"))
-    assert by_majority < 0.93 < 0.96 < (tally_votes(project).label == truth).mean()
+    weighed = tally_votes(project).label
+    assert (by_majority == truth).mean() < 0.93 < 0.96 < (weighed == truth).mean()
+    overruled = np.argmax(weighed != by_majority)
+    assert review_photo(project, photos[overruled], "lead").row.label[0] == weighed[overruled]

@@ -12,6 +12,8 @@ from oculoop.formats.names import folded
 from oculoop.formats.tables import Table, name_key, read_table
 from oculoop.grading.scales import value_key
 
+CellKind = Literal["vote", "repeat", "adjudication"]
+
 
 def _with_suffixes(*names: str) -> tuple[str, ...]:
     return tuple(name + suffix for name in names for suffix in ("", "id", "name"))
@@ -58,7 +60,7 @@ class Cell(NamedTuple):
     image: str
     grader: str
     text: str
-    kind: Literal["vote", "repeat", "adjudication"]
+    kind: CellKind
 
 
 def read_vote_table(path: Path | str) -> Table:
@@ -191,7 +193,7 @@ def _long_cells(table: Table, layout: Layout, images: list[str]) -> Iterator[Cel
     ):
         if text and grader in taken:
             ruling = grader == adjudicator or kind == "adjudication"
-            role = "adjudication" if ruling else "repeat" if kind == "repeat" else "vote"
+            role: CellKind = "adjudication" if ruling else "repeat" if kind == "repeat" else "vote"
             yield Cell(i, image, spelling[grader], text, role)
 
 

@@ -17,8 +17,6 @@ _PSEUDO_COUNT = 1e-6  # Keeps the logarithm finite where a grader never made an 
 class DawidSkene:
     priors: Doubles
     """(grades,)"""
-    error_rates: Doubles
-    """(graders, true grade, given grade)"""
     posterior: Doubles
     """(items, grades); zeros for an item that nobody read."""
 
@@ -38,10 +36,10 @@ def dawid_skene(reads: Reads) -> DawidSkene:
     read = posterior.any(axis=0)
     for _ in range(_MAX_ITERATIONS):
         priors = (posterior.sum(axis=1) + _PSEUDO_COUNT) / (read.sum() + grades * _PSEUDO_COUNT)
-        rates = (posterior @ given).reshape(grades, graders, grades) + _PSEUDO_COUNT
+        rates = (posterior @ given).reshape(grades, graders, grades) + _PSEUDO_COUNT  # True, who, given.
         rates /= rates.sum(axis=2, keepdims=True)
         log_likelihood = np.ascontiguousarray((given @ np.log(rates).reshape(grades, -1).T).T)
         previous, posterior = posterior, softmax(log_likelihood + np.log(priors)[:, None], axis=0) * read
         if np.abs(posterior - previous).sum() <= _TOLERANCE * read.sum():
             break
-    return DawidSkene(priors, rates.transpose(1, 0, 2), posterior.T)
+    return DawidSkene(priors, posterior.T)

@@ -22,6 +22,8 @@ class Reads:
     """The numbers of items, graders and grades."""
 
     def where(self, keep: Bools) -> Self:
+        if keep.all():
+            return self
         arrays = ("item", "grader", "grade", "repeat", "first_reads")
         return replace(self, **{name: getattr(self, name)[keep] for name in arrays})
 

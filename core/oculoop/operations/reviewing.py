@@ -1,7 +1,7 @@
 """Votes beside predictions, for review. A photograph that the viewer still owes a vote on shows neither."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from oculoop.errors import OculoopError
 from oculoop.formats.names import folded, unique_names
 from oculoop.grading.entropy import Bools, Ints
 from oculoop.grading.scales import Scale
-from oculoop.operations.ledger import Ledger, load_ledger
+from oculoop.grading.tally import Tally
+from oculoop.operations.ledger import load_ledger, protocol_of
 from oculoop.store import images, photo_predictions, votes
 from oculoop.store.photo_predictions import PhotoPrediction
 from oculoop.store.project import Project
@@ -123,10 +124,10 @@ def review_photos(project: Project, viewer: str) -> Review:
     """All photographs. The viewer's later vote on any that this shows is recorded as assisted."""
     _note_look(project, viewer)
     with project.read() as db:
-        ledger, photos = load_ledger(db), images.of_kind(db, "photo")
+        ledger, photos = load_ledger(db), votes.photo_names(db)
         predictions = photo_predictions.current(db)
     names = {photo.id: name for photo, name in zip(photos, unique_names(photos), strict=True)}
-    return _review(ledger, viewer, names, predictions)
+    return _review(ledger.tally, ledger.masked(viewer), names, predictions)
 
 
 def review_photo(project: Project, image_id: str, viewer: str) -> PhotoReview:
@@ -134,7 +135,14 @@ def review_photo(project: Project, image_id: str, viewer: str) -> PhotoReview:
     with project.read() as db:
         name, prediction = images.get(db, image_id).name, photo_predictions.get(db, image_id)
         ledger, records = load_ledger(db, image_id), votes.live(db, image_id)
-    row = _review(ledger, viewer, {image_id: name}, {image_id: prediction} if prediction else {})
+        tally = ledger.tally
+        # Weighing split votes takes every grader's whole record.
+        if protocol_of(db).consensus == "dawid-skene" and np.count_nonzero(tally.all_counts) > 1:
+            whole = load_ledger(db).tally
+            tally = replace(tally, label=whole.label[[whole.image_ids.index(image_id)]])
+    row = _review(
+        tally, ledger.masked(viewer), {image_id: name}, {image_id: prediction} if prediction else {}
+    )
     shown = [] if row.masked[0] else ledger.counted("repeat", "skip", "adjudication")
     return PhotoReview(bool(row.masked[0]), row, [records[i] for i in shown])
 
@@ -170,10 +178,9 @@ def _named(choices: Mapping[str, Callable[[Review], NDArray[Any]]], name: str) -
 
 
 def _review(
-    ledger: Ledger, viewer: str, names: Mapping[str, str], predictions: Mapping[str, PhotoPrediction]
+    tally: Tally, masked: Bools, names: Mapping[str, str], predictions: Mapping[str, PhotoPrediction]
 ) -> Review:
-    tally, scale, masked = ledger.tally, ledger.scale, ledger.masked(viewer)
-    shown, classes = ~masked, len(scale.gradable)
+    scale, shown, classes = tally.scale, ~masked, len(tally.scale.gradable)
     rows = list(zip(tally.image_ids, masked.tolist(), strict=True))
     said = [None if hidden else predictions.get(image_id) for image_id, hidden in rows]
 

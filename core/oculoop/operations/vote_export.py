@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from oculoop.formats.tables import write_table
 from oculoop.operations.images import check_destination, export_names
 from oculoop.operations.ledger import load_ledger
@@ -47,7 +45,7 @@ def export_labels(project: Project, out: Path | str, *, pseudonymise: bool = Fal
         "entropy": tally.entropy.tolist(),
         "label": [grade and grade.name for grade in labels],
         "referable": [grade.referable if grade and grade.gradable else None for grade in labels],
-        "hard": np.where(voted, tally.hard.astype(object), None).tolist(),
+        "hard": [hard if any_vote else None for hard, any_vote in zip(tally.hard, voted, strict=True)],
         "provisional": tally.provisional.tolist(),
         "status": tally.status.tolist(),
         "reads_needed": tally.reads_needed.tolist(),

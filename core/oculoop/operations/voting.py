@@ -47,12 +47,6 @@ def tally_votes(project: Project) -> Tally:
         return load_ledger(db).tally
 
 
-def votes_revision(project: Project) -> int:
-    """A number that grows whenever the votes change."""
-    with project.read() as db:
-        return votes.revision(db)
-
-
 def owed_photos(project: Project, grader: str | None = None) -> list[str]:
     """The photographs that need a read which this grader has neither given nor skipped, in order of id."""
     with project.read() as db:

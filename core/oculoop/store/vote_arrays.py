@@ -41,7 +41,8 @@ def live_votes(db: Database, image_id: str | None = None) -> VoteArray:
         return _extended(db, VoteArray(), _SELECT.where(_c.image_id == image_id, is_live(votes)))
     every = _every_record(db)
     undone = sa.select(_c.seq).where(_c.id.in_(sa.select(withdrawals.c.target_id)), ~is_live(votes))
-    return VoteArray(every.records[~np.isin(every.records["seq"], db.scalars(undone).all())], every.codes)
+    dropped = np.isin(every.records["seq"], db.scalars(undone).all())
+    return VoteArray(every.records[~dropped], every.codes) if dropped.any() else every
 
 
 def _every_record(db: Database) -> VoteArray:
@@ -75,4 +76,4 @@ def _extended(db: Database, known: VoteArray, query: sa.Select[*tuple[object, ..
         parts.append(part := np.empty(len(rows), _RECORD))
         for name, values in zip((*_TEXTS, *_NUMBERS), zip(*rows, strict=True), strict=True):
             part[name] = [codes.setdefault(text, len(codes)) for text in values] if name in _TEXTS else values
-    return VoteArray(np.concatenate(parts), codes)
+    return VoteArray(np.concatenate(parts), codes) if parts[1:] else known

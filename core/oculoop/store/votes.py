@@ -99,6 +99,13 @@ def photo_column(db: Database, name: Literal["id", "patient_id"]) -> list[str]:
     )
 
 
+def photo_names(db: Database) -> Sequence[Any]:
+    """Each photograph's id and what its name is made from: far lighter than its whole record."""
+    order = images.c.source_folder, images.c.name, images.c.content_hash, images.c.frame
+    query = sa.select(images.c.id, *order, images.c.frame_count).where(images.c.kind == "photo")
+    return db.execute(query.order_by(*order)).all()
+
+
 def add_event(db: Database, kind: EventKind, grader: str, person: str) -> None:
     records.append(db, grader_events, [{"kind": kind, "grader_key": grader_key(grader), "person": person}])
 
