@@ -38,14 +38,14 @@ def export_labels(project: Project, out: Path | str, *, pseudonymise: bool = Fal
         tally, photos = load_ledger(db).tally, {photo.id: photo for photo in images.of_kind(db, "photo")}
     names, grades = export_names(project, "photo", pseudonymise=pseudonymise), tally.scale.grades
     labels = [grades[position] if position >= 0 else None for position in tally.label.tolist()]
-    voted = tally.all_counts.any(axis=1)
+    counts = tally.all_counts.sum(axis=1).tolist()
     columns = {
         "image": [names[image_id] for image_id in tally.image_ids],
-        "votes": tally.all_counts.sum(axis=1).tolist(),
+        "votes": counts,
         "entropy": tally.entropy.tolist(),
         "label": [grade and grade.name for grade in labels],
         "referable": [grade.referable if grade and grade.gradable else None for grade in labels],
-        "hard": [hard if any_vote else None for hard, any_vote in zip(tally.hard, voted, strict=True)],
+        "hard": [hard if count else None for hard, count in zip(tally.hard, counts, strict=True)],
         "provisional": tally.provisional.tolist(),
         "status": tally.status.tolist(),
         "reads_needed": tally.reads_needed.tolist(),
