@@ -9,6 +9,7 @@ from oculoop.operations.packet_work import assignment
 from oculoop.operations.projects import Project
 from oculoop.progress import Update
 from oculoop_app.menus import Menus
+from oculoop_app.preferences import recent
 from oculoop_app.workers.process import Worker
 from oculoop_app.workers.threads import Task, end_tasks
 from oculoop_app.workers.training import Training, warm
@@ -48,13 +49,9 @@ class Session(QObject):
         self._backups.start()
 
     def first_screen(self) -> str:
-        if self.assignment:
-            return "scribble" if self.assignment.kind == "scan" else "grade"
-        return (
-            "grade"
-            if count_images(self.project, "photo") > count_images(self.project, "scan")
-            else "scribble"
-        )
+        """The loop that the project has images for. With both, the one last used on this computer."""
+        scans, photos = count_images(self.project, "scan"), count_images(self.project, "photo")
+        return "grade" if photos and (not scans or recent("loops")[:1] == ["grade"]) else "scribble"
 
     def model_replaced(self, kind: ModelKind) -> None:
         """After a roll back or an import, when the last training's verdict no longer holds."""

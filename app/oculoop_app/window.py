@@ -89,6 +89,8 @@ class Window(QMainWindow, Reporter):
                 self.screens[name].actions_changed.connect(self._route)
                 self._stack.addWidget(self.screens[name])
             self.current = name
+            if name in ("scribble", "grade"):
+                remember("loops", name)
             self._stack.setCurrentWidget(shown := self.screens.get(name, self.welcome))
             shown.setFocus()
         finally:

@@ -1,5 +1,9 @@
 """Drawing with mouse and pen, read back from the screen and from the disk."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt
@@ -43,6 +47,14 @@ def test_paint_lands_under_the_cursor_after_zoom_and_pan(user, canvas):
     user.drags(canvas, (101.4, 59.6))
     assert np.argwhere(stored(user).scribbles == 2).tolist() == [[60, 101]]
     assert user.sees(canvas, (101, 60)) == IRIS
+
+
+def test_paint_lands_under_the_cursor_on_a_scaled_display(tmp_path):
+    """Qt reads the scale once, as it starts."""
+    test = f"{__file__}::{test_paint_lands_under_the_cursor_after_zoom_and_pan.__name__}"
+    command = [sys.executable, "-m", "pytest", test, "-p", "no:cacheprovider", f"--basetemp={tmp_path}"]
+    ran = subprocess.run(command, env=os.environ | {"QT_SCALE_FACTOR": "1.5"}, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout
 
 
 def test_the_pens_eraser_end_erases_in_one_step(user, canvas):

@@ -7,9 +7,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
+from oculoop.formats.packets import RETURN_SUFFIX
 from oculoop.operations import annotating, backups
 from oculoop.operations.annotating import list_scans
+from oculoop.operations.merging import merge_returns
 from oculoop.operations.models import ModelCard, current_model, publish_model
+from oculoop.operations.packets import issue_packets, plan_packets
 from oculoop.operations.projects import create_project
 from oculoop_app.actions import MENUS, SCREEN_NAMES
 from oculoop_app.widgets.worklist import Worklist
@@ -67,6 +70,22 @@ def test_a_project_in_a_synced_folder_is_offered_a_move(user, tmp_path):
     user.clicks("Move it")
     user.rests()
     assert user.session.project.folder == (tmp_path / "home" / "Oculoop" / "study").resolve()
+
+
+def test_a_packet_opens_as_its_grader_with_nothing_to_train_and_is_returned(user, project, tmp_path):
+    add_scans(project, tmp_path / "scans", 2)
+    (tmp_path / "out").mkdir()
+    issue_packets(project, plan_packets(project, "scan", ["Grader B"]), tmp_path / "out", "tester")
+    user.starts()
+    drops(user, *(tmp_path / "out").iterdir())
+    user.drags(user.screen.desk.canvas, (20, 20), (60, 20))
+    assert user.session.person == "Grader B"
+    assert not any(user.window.menus[name].isVisible() for name in ("retrain", "go_study", "import_scans"))
+    user.clicks("Return\nwork")
+    user.picks(tmp_path / "mine")
+    user.rests()
+    merge_returns(project, [tmp_path / f"mine{RETURN_SUFFIX}"])
+    assert sum(scan.scribbled for scan in list_scans(project)) == 1
 
 
 def test_a_long_worklist_reads_only_what_shows_and_folds_frames(user, project, tmp_path):

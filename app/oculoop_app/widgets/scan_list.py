@@ -1,6 +1,7 @@
 """The rows of the worklist. Only those in view are drawn, and only their thumbnails are read."""
 
 from collections.abc import Callable
+from pathlib import PurePath
 from typing import NamedTuple
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, QRect, Qt
@@ -30,7 +31,11 @@ class Entry(NamedTuple):
 
 
 def title_of(image: Image) -> str:
-    return image.name + (f", frame {image.frame + 1}" if image.frame_count > 1 else "")
+    return image.name + _frame_of(image)
+
+
+def _frame_of(image: Image) -> str:
+    return f", frame {image.frame + 1}" if image.frame_count > 1 else ""
 
 
 def status_of(scan: ScanRow) -> str:
@@ -74,7 +79,10 @@ class ScanDelegate(QStyledItemDelegate):
         if scan.done and not folded:
             self._tick.paint(painter, QRect(slot.right() - 17, slot.bottom() - 17, 16, 16))
         text = QRect(slot.right() + 9, area.top() + 5, area.right() - slot.right() - 13, 20)
-        name = scan.image.name if folded else title_of(scan.image)
+        name = PurePath(scan.image.name).stem + ("" if folded else _frame_of(scan.image))
+        font = painter.font()
+        font.setPixelSize(12)
+        painter.setFont(font)
         painter.setPen(QColor(theme.TEXT))
         painter.drawText(
             text, painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, text.width())
@@ -86,7 +94,6 @@ class ScanDelegate(QStyledItemDelegate):
             detail, colour = status_of(scan), theme.GOOD if scan.done else theme.ACCENT
         else:
             detail, colour = reason or status_of(scan), theme.MUTED
-        font = painter.font()
         font.setPixelSize(11)
         painter.setFont(font)
         painter.setPen(QColor(colour))

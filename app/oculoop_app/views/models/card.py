@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout
+from PySide6.QtWidgets import QFrame, QGridLayout, QTabWidget
 
 from oculoop.operations.models import ModelCard
 from oculoop_app import theme
@@ -22,12 +22,17 @@ def score_of(card: ModelCard) -> str:
 
 def card_view(title: str, card: ModelCard, other_title: str, other: ModelCard | None) -> QFrame:
     compared = {title: _facts(card)} | ({other_title: _facts(other)} if other else {})
-    notes = label("\n".join(card.notes), wrap=True)
+    notes = label(" ".join(card.notes), wrap=True)
     versions = ", ".join(f"{name} {version}" for name, version in card.versions.items())
-    parts: list[Part] = [label(title, "heading"), notes, 4, _table(compared, headed=other is not None)]
-    if card.kind == "screener":
+    summary = row(column(_table(compared, headed=other is not None), None), column(notes, None), spacing=24)
+    summary.setStretch(0, 1)
+    summary.setStretch(1, 1)
+    parts: list[Part] = [label(title, "heading"), summary]
+    if card.kind == "screener" and card.scores:
+        parts.append(tabs := QTabWidget())
         for held_out, by_cases in card.scores.items():
-            parts += [10, *_screener_scores(held_out, by_cases, card.classes)]
+            if "all" in by_cases:
+                tabs.addTab(_screener_scores(by_cases, card.classes), f"{held_out.capitalize()} patients")
     parts += [6, label(f"Model {card.id}, seed {card.seed}; {versions}", "muted", wrap=True), None]
     return frame(column(*parts, margin=16), "card")
 
@@ -64,9 +69,9 @@ def _table(columns: dict[str, dict[str, str]], *, headed: bool = True) -> QGridL
     return grid
 
 
-def _screener_scores(held_out: str, by_cases: dict[str, Any], grades: list[str]) -> list[Part]:
+def _screener_scores(by_cases: dict[str, Any], grades: list[str]) -> QFrame:
     columns, roc = {}, plot("1 − specificity", "Sensitivity")
-    roc.setFixedSize(340, 250)
+    roc.setFixedSize(340, 230)
     roc.setRange(xRange=(0, 1), yRange=(0, 1))
     roc.getPlotItem().legend.setOffset((-8, -8))
     roc.plot([0, 1], [0, 1], pen=pg.mkPen(theme.DISABLED, style=Qt.PenStyle.DashLine))
@@ -74,12 +79,11 @@ def _screener_scores(held_out: str, by_cases: dict[str, Any], grades: list[str])
         if scores := by_cases.get(cases):
             heading = f"{name} ({scores['photos']:,} photographs, {scores['patients']:,} patients)"
             columns[heading] = {metric: _estimate(**value) for metric, value in scores["metrics"].items()}
-            roc.plot(*np.reshape(scores["roc"], (-1, 2)).T, pen=pg.mkPen(colour, width=2), name=name)
-    if "all" not in by_cases:
-        return []
+            if scores["roc"]:
+                roc.plot(*np.transpose(scores["roc"]), pen=pg.mkPen(colour, width=2), name=name)
     matrix = ConfusionMatrix(by_cases["all"]["confusion"], grades, "Graders", "Model")
-    heading = f"{held_out.capitalize()} patients, with 95% intervals"
-    return [label(heading, "heading"), row(roc, matrix, spacing=24), _table(columns)]
+    intervals = label("Brackets give 95% intervals.", "muted")
+    return frame(column(8, row(roc, matrix, spacing=24), _table(columns), intervals, None))
 
 
 def _estimate(value: float | None, ci: list[float] | None) -> str:

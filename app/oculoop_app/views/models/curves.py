@@ -1,11 +1,11 @@
 """Training curves, live or from a model's card."""
 
-import html
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QLabel
 
 from oculoop.colours import SERIES
 from oculoop_app.widgets.basics import column, label, row
@@ -20,30 +20,36 @@ class CurvePlots(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.setFixedHeight(220)
-        self._title = label(role="section")
+        self.setFixedHeight(240)
+        self._title = label(role="heading")
         self._losses, self._scores = plot("Seconds", "Loss"), plot("Seconds", "Score")
-        self._scores.getPlotItem().legend.setOffset((-8, -8))
+        self._scores.setLimits(yMin=0, yMax=1.02)
         self.lines: dict[str, pg.PlotDataItem] = {}
-        self.setLayout(column(self._title, row(self._losses, self._scores), margin=12, spacing=2))
+        # A legend inside plots this small would cover the curves.
+        self._keys: list[QLabel] = []
+        self._heading = row(self._title, None, spacing=14)
+        self.setLayout(column(self._heading, row(self._losses, self._scores), margin=14))
 
     def show_curves(self, title: str, curves: Curves) -> None:
         self._title.setText(title)
         if list(curves) != list(self.lines):
-            self._losses.clear()
-            self._scores.clear()
-            self.lines = {}
-            for number, name in enumerate(curves):
-                colour = SERIES[number % len(SERIES)]
-                where = self._losses if "loss" in name.casefold() else self._scores
-                self.lines[name] = where.plot(
-                    name=html.escape(name),
-                    pen=pg.mkPen(colour, width=2),
-                    symbolBrush=colour,
-                    symbolPen=None,
-                    symbolSize=6,
-                )
+            self._start_lines(list(curves))
         self._scores.setVisible(bool(self._scores.getPlotItem().listDataItems()))
         for name, points in curves.items():
             marked = len(points) <= _MOST_POINTS_MARKED
             self.lines[name].setData(*np.reshape(points, (-1, 2)).T, symbol="o" if marked else None)
+
+    def _start_lines(self, names: list[str]) -> None:
+        self._losses.clear()
+        self._scores.clear()
+        for key in self._keys:
+            key.hide()
+            key.deleteLater()
+        self.lines, self._keys = {}, [label(f"● {name}") for name in names]
+        for name, key, colour in zip(names, self._keys, cycle(SERIES)):
+            key.setStyleSheet(f"color: {colour}")
+            self._heading.addWidget(key)
+            where = self._losses if "loss" in name.casefold() else self._scores
+            self.lines[name] = where.plot(
+                pen=pg.mkPen(colour, width=2), symbolBrush=colour, symbolPen=None, symbolSize=6
+            )

@@ -51,7 +51,8 @@ class ModelPage(QWidget):
         self._use = button("Use this model", session.menus["use_model"].trigger)
         self._roll_back = button("Roll back", session.menus["roll_back"].trigger)
         self._roll_back.setToolTip("Go back to the model that was in use before this one")
-        self.curves, self._card = CurvePlots(), scrolling(column())
+        self.curves, self._card = CurvePlots(), QWidget()
+        self._details = column(self._card, self.curves, spacing=12)
         train = frame(
             column(label("Train", "heading"), self._preset, self._retrain, self._notices, margin=14), "card"
         )
@@ -61,7 +62,7 @@ class ModelPage(QWidget):
         )
         left = frame(column(train, past, spacing=12))
         left.setFixedWidth(380)
-        self.setLayout(row(left, column(self.curves, self._card, spacing=12), margin=14, spacing=12))
+        self.setLayout(row(left, scrolling(self._details), margin=14, spacing=12))
         self._redraw = QTimer(self, singleShot=True, interval=_MS_BETWEEN_REDRAWS)
         self._redraw.timeout.connect(self._show_run)
         self._training.changed.connect(self._run_advanced)
@@ -107,18 +108,21 @@ class ModelPage(QWidget):
         self._use.setEnabled(card not in (None, in_use))
         self._roll_back.setEnabled(bool(older))
         if card is None and self._live:
-            self._card.setWidget(
-                EmptyState("timer-sand", "Training", "You can go on working on another screen.")
-            )
+            self._show_card(EmptyState("timer-sand", "Training", "You can go on working on another screen."))
         elif card is None:
-            self._card.setWidget(EmptyState("chart-line", "No model yet", _FIRST_STEP[self.kind]))
+            self._show_card(EmptyState("chart-line", "No model yet", _FIRST_STEP[self.kind]))
         elif card == in_use:
-            self._card.setWidget(
-                card_view("Model in use", card, "The one before", older[0] if older else None)
-            )
+            self._show_card(card_view("Model in use", card, "The one before", older[0] if older else None))
         else:
-            self._card.setWidget(card_view("Picked model", card, "Model in use", in_use))
+            self._show_card(card_view("Picked model", card, "Model in use", in_use))
         self._show_run()
+
+    def _show_card(self, card: QWidget) -> None:
+        self._details.removeWidget(self._card)
+        self._card.hide()
+        self._card.deleteLater()
+        self._card = card
+        self._details.insertWidget(1 if self._live else 0, card, stretch=1)
 
     def _run_advanced(self) -> None:
         if self.isVisible() and not self._redraw.isActive():
@@ -132,7 +136,7 @@ class ModelPage(QWidget):
         if self._live:
             self.curves.show_curves("Training now", self._training.curves)
         elif card:
-            self.curves.show_curves(f"Training of {when(card.created_at)}", card.curves)
+            self.curves.show_curves("Its training", card.curves)
         self.curves.setVisible(self._live or bool(card and card.curves))
 
     def _use_picked(self) -> None:

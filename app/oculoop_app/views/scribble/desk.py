@@ -31,7 +31,7 @@ from oculoop_app.widgets.retrain import RetrainControl
 if TYPE_CHECKING:
     from oculoop_app.views.scribble.angles import AnglePanel
 
-_SIDE_WIDTH = 256
+_SIDE_WIDTH = 264
 _PAUSE_BEFORE_WARMING_MS = 3000
 
 
@@ -50,15 +50,14 @@ class Desk(QWidget):
         self.layers = Layers(menus, self.canvas, self.overlays)
         self._classes, self._footer, self._hint = ClassList(menus), Footer(menus), Hint(self)
         self._retrain = RetrainControl(session, "segmenter")
-        if session.assignment:
-            self._retrain.hide()
         self.angles: AnglePanel | None = None
         self._retry = button("Try again", lambda: self.open_scan(self.image_id, self._reason))
         self._notice = EmptyState("image-outline", "", "", self._retry)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.canvas)
         self._pages.addWidget(self._notice)
-        self._controls = column(self._classes, self._hint, self.layers, None, margin=12, spacing=14)
+        self._drawing = frame(column(self._classes, self._hint, self.layers, spacing=14))
+        self._controls = column(self._drawing, None, margin=12)
         side = frame(column(scrolling(self._controls), column(self._retrain, margin=12), spacing=0), "panel")
         side.setFixedWidth(_SIDE_WIDTH)
         self.setLayout(row(column(self.toolbox, self._pages, self._footer, spacing=0), side, spacing=0))
@@ -167,8 +166,8 @@ class Desk(QWidget):
             self.angles.edited.connect(self.editor.edited)
             self._controls.insertWidget(0, self.angles)
             self._show_angles(self.editor.scan)
-        for part in (self._classes, self.layers):
-            part.setVisible(not measuring)
+        self._drawing.setVisible(not measuring)
+        self._retrain.setVisible(not measuring and not self._session.assignment)
         if self.angles:
             self.angles.setVisible(measuring)
         self._classes.show_picked(None if self.toolbox.tool == "eraser" else self.toolbox.class_id)

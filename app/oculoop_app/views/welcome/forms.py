@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from oculoop.errors import OculoopError
@@ -34,7 +35,7 @@ def ask_person(parent: QWidget, then: Callable[[str], object]) -> None:
     dialog.add_button("Cancel")
     dialog.add_button("Continue", chosen, primary=True)
     dialog.open()
-    name.setFocus()
+    name.setFocus(Qt.FocusReason.TabFocusReason)  # Selects the name, so that typing replaces it.
 
 
 def ask_new_project(parent: QWidget, then: Callable[[Path], object]) -> None:
