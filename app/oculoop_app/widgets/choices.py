@@ -17,7 +17,7 @@ class Choice(QComboBox, Generic[T]):
         self.addItems(list(texts.values()))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMaxVisibleItems(20)
-        if chosen in texts:
+        if chosen is not None and chosen in texts:
             self.choose(chosen)
 
     @property

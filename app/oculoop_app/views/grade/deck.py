@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Signal
 from oculoop.operations.graders import GraderProgress, grader_progress, next_reads
 from oculoop.operations.projects import Project
 from oculoop_app.widgets.dialogs import report
-from oculoop_app.widgets.photo import Photo, load_photo
-from oculoop_app.workers.threads import Latest, Task
+from oculoop_app.widgets.photo import Preloader
+from oculoop_app.workers.threads import Latest
 
 _QUEUED = 100
 _REFILL_BELOW = 20
@@ -23,8 +23,8 @@ class Deck(QObject):
         self._project, self._grader = project, grader
         self.progress: GraderProgress | None = None
         self._queue: list[str] = []
-        self._loaded: dict[str, Photo | Exception] = {}
-        self._loading = False
+        self.photos = Preloader(project, self)
+        self.photos.changed.connect(self.changed)
         self._refilling = Latest(self)
         self._moved_since_refill: set[str] = set()
 
@@ -33,19 +33,14 @@ class Deck(QObject):
         return self._queue[0] if self._queue else None
 
     @property
-    def top(self) -> Photo | Exception | None:
-        """The photograph to grade, or why it could not be opened, or None until either is known."""
-        return self._loaded.get(self._queue[0]) if self._queue else None
-
-    @property
     def finished(self) -> bool:
         return not self._queue and not self._refilling.busy
 
     def restart(self) -> None:
         """Drop the queue, since what the grader owes has changed."""
-        self._queue, self._loaded = [], {}
+        self._queue = []
         self.refill()
-        self.changed.emit()
+        self.photos.want(())
 
     def refill(self) -> None:
         """Queue afresh behind the photographs that are already loaded."""
@@ -65,12 +60,12 @@ class Deck(QObject):
         more = self.progress is None or self.progress.left > len(self._queue)
         if not self._queue or (more and len(self._queue) < _REFILL_BELOW and not self._refilling.busy):
             self.refill()
-        self._update()
+        self.photos.want(self._queue[:_LOADED])
 
     def put_back(self, image_id: str) -> None:
         self._queue = [image_id, *(other for other in self._queue if other != image_id)]
         self.refill()
-        self._update()
+        self.photos.want(self._queue[:_LOADED])
 
     def _refilled(self, answer: tuple[list[str], GraderProgress]) -> None:
         image_ids, progress = answer
@@ -79,23 +74,8 @@ class Deck(QObject):
         self._queue = list(dict.fromkeys(self._queue[:_LOADED] + fresh))
         if not self._moved_since_refill:
             self.progress = progress
-        self._update()
+        self.photos.want(self._queue[:_LOADED])
 
     def _refill_failed(self, error: Exception) -> None:
         self.changed.emit()
         report(self, error)
-
-    def _update(self) -> None:
-        wanted = self._queue[:_LOADED]
-        self._loaded = {image_id: photo for image_id, photo in self._loaded.items() if image_id in wanted}
-        self.changed.emit()
-        missing = next((image_id for image_id in wanted if image_id not in self._loaded), None)
-        if missing and not self._loading:
-            self._loading = True
-
-            def keep(result: Photo | Exception) -> None:
-                self._loading = False
-                self._loaded[missing] = result
-                self._update()
-
-            Task(self, lambda _: load_photo(self._project, missing), keep, keep)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from oculoop.grading.scales import Grade, Scale
@@ -20,6 +21,8 @@ class GradePanel(QFrame):
         self.setFixedWidth(300)
         self.grades = GradeButtons(scale, vote)
         self.note = QLineEdit(placeholderText="Note, saved with your grade (N)")
+        # If the keyboard ever fell to it unasked, grades would be typed into it.
+        self.note.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.last = label(role="muted", wrap=True)
         """What the last key did."""
         self._count, self._left, self._bar = label(role="heading"), label(role="muted"), ProgressBar()

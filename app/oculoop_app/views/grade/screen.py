@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from oculoop.grading.scales import Grade
 from oculoop.operations import voting
+from oculoop.operations.images import count_images
 from oculoop_app.failures import explain
 from oculoop_app.menus import Handlers
 from oculoop_app.session import Session
@@ -86,7 +87,7 @@ class GradeScreen(Screen):
 
     def _skip(self) -> None:
         image_id = self.deck.image_id
-        if image_id and (self.canvas.seen or isinstance(self.deck.top, Exception)):
+        if image_id and (self.canvas.seen or isinstance(self.deck.photos.first, Exception)):
             note, seconds = self.panel.note.text().strip(), self.canvas.seconds_shown
             voting.skip(self.session.project, image_id, self.session.person, seconds=seconds, note=note)
             self._move_on(image_id, "Last photograph skipped", skipped=True)
@@ -120,7 +121,7 @@ class GradeScreen(Screen):
         self._recording = False
 
     def _show(self) -> None:
-        top, progress = self.deck.top, self.deck.progress
+        top, progress = self.deck.photos.first, self.deck.progress
         photo = top if isinstance(top, Photo) else None
         if photo is not self.canvas.photo:
             self.canvas.show_photo(photo)
@@ -129,7 +130,8 @@ class GradeScreen(Screen):
         begun = bool(progress and progress.done + progress.skipped)
         self._retry.setVisible(failed)
         in_packet = self.session.assignment is not None
-        self._import.setVisible(finished and not begun and not in_packet)
+        empty = finished and not count_images(self.session.project, "photo")
+        self._import.setVisible(empty and not in_packet)
         self._return.setVisible(finished and in_packet)
         self._unskip.setVisible(finished and bool(progress and progress.skipped))
         if isinstance(top, Exception):
@@ -139,14 +141,16 @@ class GradeScreen(Screen):
             self._say(
                 "This packet is done", "Save your work as one small file, and send it to the study's lead."
             )
-        elif finished and begun:
-            self._say("You are up to date", "No other photograph needs your grade. Everything is saved.")
-        elif finished:
+        elif empty:
             self._say("Nothing to grade", "Import fundus photographs, or drop a folder of them here.")
+        elif finished:
+            self._say("You are up to date", "No photograph is waiting for your grade. Everything is saved.")
         elif self.deck.image_id is None:
             self._say("Preparing your queue", "")
-        else:
+        elif self._middle.currentWidget() is not self.canvas:
             self._middle.setCurrentWidget(self.canvas)
+            if self.isVisible():
+                self.canvas.setFocus()
         self._tools.setVisible(not finished)
         self.panel.setVisible(begun or not finished)
         self.panel.grades.setEnabled(not failed and not finished)
