@@ -1,5 +1,6 @@
 """Reading what the current screener has said, without loading torch. Nothing here is masked."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ def heat_map_path(project: Project, model_id: str, image_id: str) -> Path:
 
 def cached_heat_map(project: Project, image_id: str) -> Floats | None:
     """The map that `heat_map` last made of this photograph with the current model."""
-    card = current_model(project, "screener")
-    if card is None or not (path := heat_map_path(project, card.id, image_id)).exists():
-        return None
-    return np.asarray(np.load(path), np.float32)
+    if card := current_model(project, "screener"):
+        with suppress(OSError, ValueError, EOFError):
+            return np.asarray(np.load(heat_map_path(project, card.id, image_id)), np.float32)
+    return None

@@ -97,6 +97,7 @@ def _first_votes(
     predicted: photo_predictions.QueueInputs,
     top: int,
 ) -> list[tuple[str, str]]:
+    voted = [key for key in voted if key in patients]
     if predicted:
         new, voted = ([key for key in keys if key in predicted] for keys in (new, voted))
         points = [np.frombuffer(predicted[key][3], np.float32) for key in new + voted]

@@ -52,12 +52,12 @@ class Standardise(nn.Module):
 
 
 class Describer(nn.Module):
-    """A frozen transformer's class token and three rings of patches, at several depths.
+    """A frozen transformer's class token and its patches pooled by region, at several depths.
 
     The view and its mirror image are averaged, so that left and right eyes are described alike.
     """
 
-    rings: Tensor
+    regions: Tensor
 
     def __init__(self, settings: ScreenerSettings) -> None:
         super().__init__()
@@ -70,11 +70,7 @@ class Describer(nn.Module):
             for _, weight in sorted(self.backbone.named_parameters()):
                 if weight.ndim > 1:
                     weight.copy_(torch.from_numpy(rng.normal(0, 0.02, weight.shape)))
-        patches = self.backbone.patch_embed.grid_size[0]
-        axis = ((torch.arange(patches) + 0.5) / patches - 0.5) / CROP_RADIUS
-        ring = torch.bucketize(torch.hypot(axis[None], axis[:, None]).flatten(), torch.tensor(_RING_EDGES))
-        members = nn.functional.one_hot(ring).T.float()
-        self.register_buffer("rings", members / members.sum(1, keepdim=True))
+        self.register_buffer("regions", _regions(self.backbone.patch_embed.grid_size[0]))
 
     def forward(self, images: Tensor) -> Tensor:
         """(B, 3, side, side) to (B, D)."""
@@ -88,8 +84,20 @@ class Describer(nn.Module):
             intermediates_only=True,
         )
         with torch.autocast(images.device.type, enabled=False):
-            pooled = [torch.cat([token.float(), self.rings @ patches.float()], 1) for patches, token in taps]
+            pooled = [
+                torch.cat([token.float(), self.regions @ patches.float()], 1) for patches, token in taps
+            ]
         return torch.cat(pooled, 1).reshape(2, len(images), -1).mean(0)
+
+
+def _regions(side: int) -> Tensor:
+    """(7, side x side) weights for the cup, then the rim and the retina: above, below and beside it."""
+    axis = ((torch.arange(side) + 0.5) / side - 0.5) / CROP_RADIUS
+    x, y = (grid.flatten() for grid in torch.meshgrid(axis, axis, indexing="xy"))
+    ring = torch.bucketize(torch.hypot(x, y), torch.tensor(_RING_EDGES))
+    sectors = -y > x.abs() + 1e-3, y > x.abs() + 1e-3, y.abs() <= x.abs() + 1e-3
+    members = torch.stack([ring == 0, *((ring == r) & sector for r in (1, 2) for sector in sectors)]).float()
+    return members / members.sum(1, keepdim=True).clamp_min(1)
 
 
 @lru_cache(maxsize=1)
@@ -106,7 +114,7 @@ class Projection(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("axes", torch.zeros(width, COMPONENTS))
+        self.register_buffer("axes", torch.zeros(width, COMPONENTS, dtype=torch.bfloat16))
 
     def fit(self, sample: Tensor) -> None:
         self.mean = sample.mean(0)
@@ -119,7 +127,7 @@ class Projection(nn.Module):
         self.axes[:, :kept] = axes / spread[:, None]
 
     def forward(self, descriptions: Tensor) -> Tensor:
-        return (descriptions.float() - self.mean) @ self.axes
+        return (descriptions.float() - self.mean) @ self.axes.float()
 
 
 class Heads(nn.Module):

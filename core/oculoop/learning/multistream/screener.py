@@ -32,6 +32,7 @@ Encoded = NDArray[np.float16] | NDArray[np.uint8]
 """What is worth caching of a photograph: its frozen description or, for whole networks, its view."""
 
 _EMBEDDING = 32
+_ENCODING_VERSION = 1  # Raise it with any change to the view or the description, to retire cached ones.
 
 
 class Screener(nn.Module):
@@ -47,7 +48,7 @@ class Screener(nn.Module):
     def encoding(self) -> str:
         """A name that screeners share only if they encode a photograph alike."""
         settings = self.settings
-        view = f"{'centre' if settings.as_published else 'disc'}{settings.side_px}"
+        view = f"{'centre' if settings.as_published else 'disc'}{settings.side_px}-v{_ENCODING_VERSION}"
         if not self.frozen:
             return view
         blocks = "-".join(map(str, settings.frozen_blocks))
