@@ -9,11 +9,10 @@ from oculoop.arrays import BACKGROUND, UNLABELLED, Floats, Labels
 from oculoop.segmentation.resampling import Region, carried_from, dilated, strongest, touching
 from oculoop.segmentation.terrain import Terrain
 
-LONE_CLASS_BUDGET = 0.3
+LONE_CLASS_BUDGET = 0.27
 """A lone class has no rival to stop it where it touches other tissue, so it gets this share of the budget."""
 
 _STEPS_YX = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
-TS = 8
 
 
 def grow(terrain: Terrain, seeds: Labels) -> Labels:
@@ -23,13 +22,14 @@ def grow(terrain: Terrain, seeds: Labels) -> Labels:
     if not class_ids:
         return np.zeros_like(seeds)
     strokes = [seeds == class_id for class_id in class_ids]
-    most_ink = max(map(np.count_nonzero, strokes))
+    # Widened, so that a stroke's length counts and the size of the brush hardly does.
+    extents = [np.count_nonzero(dilated(stroke, 5)) for stroke in strokes]
     budget = profile.budget * (1 if len(strokes) > 1 else LONE_CLASS_BUDGET)
 
     costs = []
     nearest, nearest_tone = np.full_like(brightness, np.inf), brightness
-    for stroke in strokes:
-        tone, distance = carried_from(stroke, brightness, TS)
+    for stroke, extent in zip(strokes, extents, strict=True):
+        distance, tone = carried_from(stroke, 8, brightness)
         nearest, nearest_tone = (
             np.minimum(distance, nearest),
             np.where(distance < nearest, tone, nearest_tone),
@@ -37,7 +37,7 @@ def grow(terrain: Terrain, seeds: Labels) -> Labels:
         change, tolls = brightness - tone, profile.tissue
         unlike = np.maximum(profile.brighter * change, -profile.darker * change)
         edges = tolls.rise * terrain.rises + tolls.fall * terrain.falls
-        pace = float(max(np.count_nonzero(stroke) / most_ink, 0.4) ** -profile.pace)
+        pace = float(max(extent / max(extents), 0.4) ** -profile.pace)
         toll = pace * (tolls.step + (edges + unlike) / (tone + profile.tone_floor))
         path = _cheapest_paths(stroke, toll, tolls.vertical, budget)
         costs.append(path + profile.distance * distance + profile.mismatch * np.abs(change))
@@ -45,6 +45,7 @@ def grow(terrain: Terrain, seeds: Labels) -> Labels:
     # A stroke through a reflex is brighter than its tissue, which must not then count as void.
     dimmest = min(float(np.quantile(brightness[stroke], 0.25)) for stroke in strokes)
     void = brightness < profile.void * np.minimum(nearest_tone, 2 * dimmest)
+    void = touching(void, ~dilated(~void))  # A dark speckle is not a hole.
     background = (seeds == BACKGROUND) | ((seeds == UNLABELLED) & (void | (np.min(costs, 0) > budget)))
     scale, tolls = nearest_tone + profile.tone_floor, profile.background
     alike = np.exp(-np.square(4 * np.minimum(brightness - nearest_tone, 0) / scale))

@@ -1,46 +1,84 @@
 """The live preview: a whole mask from a scan's strokes and, once there is one, the model's answer."""
 
+from collections.abc import Sequence
+from importlib import import_module
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from oculoop.arrays import BACKGROUND, UNLABELLED, Floats, Labels
+from oculoop.segmentation.correction import disputes, settle
 from oculoop.segmentation.growth import grow, tissue_ids
 from oculoop.segmentation.prediction import Prediction
 from oculoop.segmentation.refine import Refiner, full_mask
-from oculoop.segmentation.resampling import blurred, resized, resized_labels
+from oculoop.segmentation.resampling import blurred, dilated, resized, resized_labels, strongest
 from oculoop.segmentation.terrain import Terrain
 
-CL = 0.5
+SCRIBBLED_SHARE = 0.6
+"""Strokes that run along this much of every tissue describe the scan, and are not mere corrections."""
+
+MODEL_VOTE = 0.75
+"""On such a scan, the model's weight beside the strokes' own fill."""
 
 
 class Previewer:
     """Made once for a scan, and asked after every stroke. It keeps nothing from one answer to the next."""
 
     def __init__(self, grey: Floats, prediction: Prediction | None = None) -> None:
+        import_module("scipy.sparse.csgraph")  # So that the first stroke does not wait for it.
         self._terrain = Terrain(grey)
+        self._refiner = Refiner(grey, self._terrain.fine.shape)
         self._model = None if prediction is None else full_mask(grey, prediction.probabilities)
-        self._refiner = Refiner(grey, self._terrain.pull.shape)
 
     def mask(self, scribbles: Labels) -> Labels:
         """A class for every pixel. A stroke always wins where it lies."""
         drawn = np.flatnonzero(scribbles != UNLABELLED)
+        seeds = _on_grid(scribbles, drawn, self._terrain.shape)
         if self._model is None:
-            mask = self._outlined(grow(self._terrain, _on_grid(scribbles, drawn, self._terrain.shape)))
+            class_ids = [BACKGROUND, *tissue_ids(seeds)]
+            mask = self._refiner.mask(self._fill(seeds, class_ids), class_ids)
         else:
-            mask = self._model.copy()
+            mask = self._with_model(self._model, seeds, _on_grid(scribbles, drawn, self._terrain.fine.shape))
         mask.put(drawn, scribbles.take(drawn))
         return mask
 
-    def _outlined(self, cells: Labels) -> Labels:
-        """The full-size mask for a grid of classes: smooth, and on the scan's edges."""
-        terrain, class_ids = self._terrain, [BACKGROUND, *tissue_ids(cells)]
+    def _fill(self, seeds: Labels, class_ids: Sequence[int]) -> Floats:
+        """Each class's share of each fine pixel: grown from the seeds, smoothed, and drawn to the edges."""
+        terrain, cells = self._terrain, grow(self._terrain, seeds)
         shares = np.stack(
-            [resized(blurred(cells == k, terrain.profile.rounding), terrain.pull.shape) for k in class_ids]
+            [resized(blurred(cells == k, terrain.profile.rounding), terrain.fine.shape) for k in class_ids]
         )
         near_outline = np.minimum(16 * shares[0] * (1 - shares[0]), 1)
-        shares[0] = np.clip(shares[0] - terrain.pull * near_outline, -CL, 1 + CL)
-        return self._refiner.mask(shares, class_ids)
+        shares[0] = np.clip(shares[0] - terrain.pull * near_outline, -0.3, 1.3)
+        return shares
+
+    def _with_model(self, model_mask: Labels, seeds: Labels, ink: Labels) -> Labels:
+        model = resized_labels(model_mask, ink.shape)
+        found = disputes(model, ink, self._terrain.fine)
+        trusted = model.copy()
+        for dispute in found:
+            trusted[dispute.zone] = UNLABELLED
+        cells = resized_labels(trusted, seeds.shape)
+        class_ids = [BACKGROUND, *tissue_ids(np.stack([seeds, cells]))]
+        if _is_scribbled(seeds, cells, class_ids[1:]):
+            votes = np.stack([blurred(trusted == k, 3) for k in class_ids])
+            return self._refiner.mask(self._fill(seeds, class_ids) + MODEL_VOTE * votes, class_ids)
+        mask = model_mask.copy()
+        if found:
+            shares = self._fill(np.where(seeds == UNLABELLED, cells, seeds), class_ids)
+            grown = np.array(class_ids, np.uint8).take(strongest(shares))
+            for dispute in found:
+                settle(mask, model, dispute, grown)
+        return mask
+
+
+def _is_scribbled(seeds: Labels, model: Labels, class_ids: Sequence[int]) -> bool:
+    return bool(class_ids) and all(
+        np.count_nonzero(dilated(seeds == k, 8) & (model == k))
+        > SCRIBBLED_SHARE * np.count_nonzero(model == k)
+        for k in class_ids
+    )
 
 
 def _on_grid(scribbles: Labels, drawn: NDArray[np.intp], shape: tuple[int, ...]) -> Labels:

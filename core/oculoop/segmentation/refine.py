@@ -11,9 +11,6 @@ from oculoop.segmentation.resampling import blurred, resized, resized_labels, st
 SPECK_SHARE = 0.03
 """An island or hole is a speck below this share of the largest part of its class."""
 
-GAIN = 1.0
-EPS = 1e-3
-GS = 0.8
 _ROW = 4096  # OpenCV samples at most 32,767 points to a row.
 
 
@@ -52,9 +49,9 @@ class Refiner:
         halved = min(grey.shape[0] / low_shape[0], grey.shape[1] / low_shape[1]) >= 3
         sharp = resized(grey, (grey.shape[0] // 2, grey.shape[1] // 2)) if halved else grey
         self._low = resized(sharp, low_shape)
-        self._sharp = blurred(sharp, GS)  # Speckle is not detail.
+        self._sharp = blurred(sharp, 0.8)  # Speckle is not detail.
         self._mean = _local_mean(self._low)
-        flat = EPS * float(np.ptp(self._mean)) ** 2 + 1e-9
+        flat = 1e-3 * float(np.ptp(self._mean)) ** 2 + 1e-9
         self._variance = np.maximum(_local_mean(self._low**2) - self._mean**2, 0) + flat
 
     def mask(self, probabilities: Floats, class_ids: Sequence[int]) -> Labels:
@@ -89,7 +86,7 @@ class Refiner:
             (_local_mean(plane * self._low) - _local_mean(plane) * self._mean) / self._variance
             for plane in probabilities
         ]
-        detail = GAIN * (sample(self._sharp) - sample(self._low))
+        detail = sample(self._sharp) - sample(self._low)
         scores = sample(*probabilities) + sample(*slopes) * detail
         mask.ravel()[pixels] = ids.take(strongest(scores).ravel()[: len(pixels)])
         return mask

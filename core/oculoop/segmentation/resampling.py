@@ -1,4 +1,4 @@
-"""Moving maps between sizes. Every size covers the whole scan edge to edge, so nothing shifts."""
+"""Resizing, blurring and morphology on maps of a scan. Every size covers the scan edge to edge."""
 
 import cv2
 import numpy as np
@@ -35,13 +35,14 @@ def distance_to(region: Region) -> Floats:
     return np.asarray(cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE))
 
 
-def carried_from(region: Region, values: Floats, sigma: float) -> tuple[Floats, Floats]:
-    """For each pixel, the mean of the values around the region's nearest pixel, and the distance to it."""
+def carried_from(region: Region, sigma: float, *planes: Floats) -> list[Floats]:
+    """Each pixel's distance to the region, then each plane's mean over the region's nearest stretch."""
     distance, nearest = cv2.distanceTransformWithLabels(
         (~region).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    means = blurred(values * region, sigma)[region] / blurred(region, sigma)[region]
-    return means.take(np.asarray(nearest, np.intp) - 1), np.asarray(distance)
+    index, weight = np.asarray(nearest, np.intp) - 1, blurred(region, sigma)[region]
+    means = [(blurred(plane * region, sigma)[region] / weight).take(index) for plane in planes]
+    return [np.asarray(distance), *means]
 
 
 def touching(region: Region, seeds: Region) -> Region:

@@ -53,7 +53,7 @@ class Profile:
     mismatch: float
     """Paid once, per cell of distance from the stroke and per unit of difference from its brightness."""
     pace: float
-    """A class with less ink is a smaller thing: its costs grow with this power of the shortfall."""
+    """A class with shorter strokes is a smaller thing: its costs grow with this power of the shortfall."""
     budget: float
     """What no tissue reaches at this cost is background."""
     void: float
@@ -66,46 +66,46 @@ class Profile:
 
 
 OCT = Profile(
-    tissue=Tolls(step=0.0025, rise=2.4, fall=0.3, vertical=0.85),
-    background=Tolls(step=0.008, rise=25, fall=2.7, vertical=0.35),
-    smoothing_x=0.6,
-    smoothing_y=0.15,
-    trend_share=0.8,
-    noise_floor=0.65,
-    gentle_fall=0.05,
-    tone_floor=0.35,
+    tissue=Tolls(step=0.006, rise=2.6, fall=0.37, vertical=0.6),
+    background=Tolls(step=0.005, rise=31, fall=1.4, vertical=0.55),
+    smoothing_x=0.67,
+    smoothing_y=0.1,
+    trend_share=0.6,
+    noise_floor=0.3,
+    gentle_fall=0.075,
+    tone_floor=0.15,
     darker=0.16,
-    brighter=0.003,
-    alike=0.004,
-    distance=0.0007,
+    brighter=0.004,
+    alike=0.012,
+    distance=0.0013,
     mismatch=0.03,
-    pace=0.65,
-    budget=1.0,
-    void=0.45,
-    rounding=0.8,
-    edge_level=0.18,
-    edge_pull=3,
+    pace=0.9,
+    budget=1.4,
+    void=0.44,
+    rounding=1.1,
+    edge_level=0.2,
+    edge_pull=1.8,
 )
 """Light fades behind tissue. The background climbs that fade cheaply, and stops at the first surface."""
 
 PLAIN = Profile(
-    tissue=Tolls(step=0.014, rise=3, fall=3, vertical=1),
-    background=Tolls(step=0.02, rise=3.5, fall=3.5, vertical=1),
-    smoothing_x=0.45,
-    smoothing_y=0.45,
+    tissue=Tolls(step=0.016, rise=4.8, fall=4.8, vertical=1),
+    background=Tolls(step=0.007, rise=4.7, fall=4.7, vertical=1),
+    smoothing_x=0.4,
+    smoothing_y=0.4,
     trend_share=0.4,
-    noise_floor=0.7,
+    noise_floor=0.8,
     gentle_fall=0,
-    tone_floor=0.3,
-    darker=0.07,
-    brighter=0.15,
-    alike=0.007,
-    distance=0.02,
-    mismatch=0.5,
+    tone_floor=0.16,
+    darker=0.04,
+    brighter=0.3,
+    alike=0.012,
+    distance=0.017,
+    mismatch=0.3,
     pace=0,
-    budget=1.2,
-    void=0.1,
-    rounding=0.9,
+    budget=2.3,
+    void=0.14,
+    rounding=0.75,
     edge_level=0.5,
     edge_pull=0,
 )
@@ -113,7 +113,7 @@ PLAIN = Profile(
 
 
 class Terrain:
-    """`brightness`, `rises` and `falls` lie on the grid; `pull` has twice its resolution."""
+    """`brightness`, `rises` and `falls` lie on the grid; `fine` and `pull` have twice its resolution."""
 
     def __init__(self, grey: Floats) -> None:
         scale = (GRID_CELLS / grey.size) ** 0.5
@@ -127,7 +127,8 @@ class Terrain:
         skew = float(np.mean(downward * downward * downward)) / (float(downward.std()) ** 3 + 1e-20)
         self.profile = profile = OCT if abs(skew) > FADING_SKEW else PLAIN
         if profile is OCT:
-            fine -= _reflex(resized(calm, self.shape) / max(white - black, 1e-4), fine.shape)
+            # A streak's faintest stretch is all that the opening finds, so more than that is taken off.
+            fine = np.maximum(fine - 1.3 * _reflex(fine), np.minimum(fine, 0))
 
         smooth = np.asarray(
             cv2.GaussianBlur(fine, (0, 0), 2 * profile.smoothing_x, sigmaY=2 * profile.smoothing_y)
@@ -139,27 +140,25 @@ class Terrain:
         # A scan that was saved upside down fades upwards.
         rising = np.clip(0.5 + (dy if skew >= 0 else -dy) / slope, 0, 1)
         slope -= profile.noise_floor * np.median(slope[::3, ::3])
+        self.fine = blurred(fine, 1)
         self.rises = resized(rising * np.maximum(slope, 0), self.shape)
         self.falls = resized((1 - rising) * np.maximum(slope - profile.gentle_fall, 0), self.shape)
 
         self.pull = profile.edge_pull * _tissue_side(fine, profile.edge_level)
 
 
-NB, NN, NL = 0.5, 8, 1.5
-
-
 def _tissue_side(fine: Floats, level: float) -> Floats:
     """From -1 on the dark side of an edge against the void to 1 on its bright side; 0 elsewhere."""
-    smooth, window = blurred(fine, NB), np.ones((7, 7), np.uint8)
+    smooth, window = blurred(fine, 0.7), np.ones((7, 7), np.uint8)
     low, high = cv2.erode(smooth, window), cv2.dilate(smooth, window)
     span = high - low
-    noise = float(np.median(span[::3, ::3]))
-    clear = np.clip(2 * (span - NL * noise) / (np.abs(high) + 0.05) - 1, 0, 1)
+    noise = float(np.median(span[::3, ::3])) / 2
+    clear = np.clip(2 * (span - noise) / (np.abs(high) + 0.05) - 1, 0, 1)
     side: Floats = clear * np.clip(4 * ((smooth - low - noise) / (span + 1e-3) - level), -1, 1)
     return side
 
 
-def _reflex(brightness: Floats, shape: tuple[int, ...]) -> Floats:
+def _reflex(fine: Floats) -> Floats:
     """The light in long, narrow, vertical streaks: the corneal reflex, which tissue must not flow down."""
-    narrow = cv2.morphologyEx(brightness, cv2.MORPH_TOPHAT, np.ones((1, 13), np.uint8))
-    return resized(np.asarray(cv2.morphologyEx(narrow, cv2.MORPH_OPEN, np.ones((25, 1), np.uint8))), shape)
+    narrow = cv2.morphologyEx(cv2.blur(fine, (1, 9)), cv2.MORPH_TOPHAT, np.ones((1, 25), np.uint8))
+    return np.asarray(cv2.morphologyEx(narrow, cv2.MORPH_OPEN, np.ones((51, 1), np.uint8)))
