@@ -17,7 +17,6 @@ def test_import_draw_retrain_and_reopen(user, tmp_path):
     user.types("Angles")
     user.presses("Return")
     assert "Who is working?" in user.reads()
-    user.presses("Ctrl+A")
     user.types("Grader A")
     user.presses("Return")
     user.rests()

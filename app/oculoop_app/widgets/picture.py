@@ -1,6 +1,7 @@
 """The image on a canvas, and coloured maps over it. Windowing is for display only."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -72,13 +73,16 @@ class Picture(_Raster):
 
     def _render(self, pixels: Pixels, size: tuple[int, int]) -> QImage:
         # Averaged down once to the screen's size: speckle does not alias, and a repaint is a plain copy.
-        reduced = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        # Halving is several times faster than averaging by any other ratio.
+        reduced: NDArray[Any] = pixels
+        while reduced.shape[1] >= 2 * size[0] and reduced.shape[0] >= 2 * size[1]:
+            reduced = cv2.resize(reduced, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        reduced = cv2.resize(reduced, size, interpolation=cv2.INTER_LINEAR)
         if self._white != 255 or reduced.dtype != np.uint8 or self._brightness or self._contrast:
             levels = np.linspace(0, 1, self._white + 1) ** (3.0**-self._brightness)
             levels = (levels - 0.5) * 3.0**self._contrast + 0.5
             reduced = np.round(255 * levels.clip(0, 1)).astype(np.uint8).take(reduced, mode="clip")
-        shown = np.asarray(reduced, np.uint8)
-        return as_qimage(shown).convertToFormat(QImage.Format.Format_RGB32)
+        return as_qimage(reduced).convertToFormat(QImage.Format.Format_RGB32)
 
 
 class Overlay(_Raster):

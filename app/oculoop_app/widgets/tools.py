@@ -17,7 +17,7 @@ def _xy(point: QPointF) -> tuple[float, float]:
 
 
 def _pen(colour: QColor) -> QPen:
-    pen = QPen(colour, 1.5)
+    pen = QPen(colour, 2)
     pen.setCosmetic(True)
     return pen
 

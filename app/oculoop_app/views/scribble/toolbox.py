@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QSlider
 
 from oculoop.arrays import BACKGROUND, UNLABELLED
@@ -19,6 +20,7 @@ from oculoop_app.widgets.tools import Brush, Click, Polygon
 
 _RADII_PX = (0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 26, 32, 40, 52, 64)
 _BRUSHES_ACROSS_A_SCAN = 130
+_WIDTH_WITHOUT_NAMES = 450
 
 
 class Toolbox(QFrame):
@@ -51,10 +53,17 @@ class Toolbox(QFrame):
         self._width = label(role="muted")
         self._width.setFixedWidth(46)
         canvas.shift_wheeled.connect(lambda notches: self._resize((notches > 0) - (notches < 0)))
-        tools = [menus.button(name, text=True) for name in self._tools]
+        self._buttons = tools = [menus.button(name, text=True) for name in self._tools]
         history = [menus.button(name) for name in ("undo", "redo", "fit")]
         self.setLayout(row(*tools, 10, self._size, 4, self._width, None, *history, margin=5, spacing=2))
+        self._width_with_names = self.sizeHint().width()
+        self.setMinimumWidth(_WIDTH_WITHOUT_NAMES)
         self.pick_tool("brush")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        roomy, style = self.width() >= self._width_with_names, Qt.ToolButtonStyle
+        for button in self._buttons:
+            button.setToolButtonStyle(style.ToolButtonTextBesideIcon if roomy else style.ToolButtonIconOnly)
 
     def handlers(self) -> Handlers:
         return {name: partial(self.pick_tool, name) for name in self._tools} | {

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from oculoop.errors import OculoopError
@@ -26,7 +25,8 @@ def ask_person(parent: QWidget, then: Callable[[str], object]) -> None:
             raise OculoopError("Enter a name or initials.")
         dialog.accepted.connect(lambda: then(person))
 
-    name = QComboBox(editable=True)
+    name, typed = QComboBox(), QLineEdit()
+    name.setLineEdit(typed)
     name.addItems(recent("people") or [default_person()])
     # Completing "Ann" to "Anna" would put one grader's votes under another's name.
     name.setCompleter(None)  # type: ignore[arg-type]
@@ -35,7 +35,8 @@ def ask_person(parent: QWidget, then: Callable[[str], object]) -> None:
     dialog.add_button("Cancel")
     dialog.add_button("Continue", chosen, primary=True)
     dialog.open()
-    name.setFocus(Qt.FocusReason.TabFocusReason)  # Selects the name, so that typing replaces it.
+    name.setFocus()
+    typed.selectAll()
 
 
 def ask_new_project(parent: QWidget, then: Callable[[Path], object]) -> None:

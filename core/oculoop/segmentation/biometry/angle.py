@@ -53,7 +53,7 @@ class Angle:
     def ara(self, distance_mm: float) -> Construction:
         start = self._span_at_spur()
         if start.length_mm:
-            apex, contact = recess_apex(self._half, start.iris.index, self._pixel_mm)
+            apex, contact = _recess_apex(self._half, start.iris.index, self._pixel_mm)
             if (index := nearest(self._half.wall, apex)) < self._foot:
                 start = _Span(Crossing(apex, index), Crossing(apex, contact), 0)
         return self._space(start, self._span(distance_mm))
@@ -62,7 +62,7 @@ class Angle:
         span = self._span(distance_mm)
         if not span.length_mm:
             return 0.0, np.array([span.wall.point])
-        apex, _ = recess_apex(self._half, span.iris.index, self._pixel_mm)
+        apex, _ = _recess_apex(self._half, span.iris.index, self._pixel_mm)
         turn = unit(span.iris.point - apex) / unit(span.wall.point - apex)
         return abs(float(np.angle(turn, deg=True))), np.array([span.wall.point, apex, span.iris.point])
 
@@ -127,7 +127,12 @@ class Angle:
         return 0.3 * self._pixel_mm
 
 
-def recess_apex(half: Half, start: int, pixel_mm: float) -> tuple[complex, int]:
+def open_end(half: Half, pixel_mm: float) -> complex:
+    """Where wall and iris first meet, coming from the chamber."""
+    return _recess_apex(half, int(np.argmax(half.gaps_mm)), pixel_mm)[0]
+
+
+def _recess_apex(half: Half, start: int, pixel_mm: float) -> tuple[complex, int]:
     """Where the gap closes, going outwards from a vertex of the iris's front; and the vertex there."""
     gaps, feet = half.gaps_mm, half.wall[half.feet]
     closed = np.flatnonzero(gaps[: start + 1] < pixel_mm)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oculoop.segmentation.biometry.angle import Construction
+from oculoop.segmentation.biometry.angle import Construction, open_end
 from oculoop.segmentation.biometry.curves import Unmeasurable, line_crossings, unit
 from oculoop.segmentation.biometry.iris import whole
 from oculoop.segmentation.biometry.outlines import SIDES, Outlines
@@ -47,10 +47,10 @@ def pupil(outlines: Outlines) -> Construction:
     return float(gaps[i, j]), np.array([left[i], right[j]])
 
 
-def iris_roots(outlines: Outlines) -> Ends:
-    """They give the axis where a spur is not visible."""
+def recesses(outlines: Outlines) -> Ends:
+    """The two ends of the open chamber. They give the axis where a spur is not visible."""
     left, right = (outlines.half(side) for side in SIDES)
-    return complex(left.front[0]), right.mirrored(complex(right.front[0]))
+    return open_end(left, outlines.pixel_mm), right.mirrored(open_end(right, outlines.pixel_mm))
 
 
 def axis(ends: Ends) -> tuple[complex, complex]:

@@ -149,7 +149,7 @@ def _of_eye(outlines: Outlines, point: Callable[[Name], complex]) -> dict[str, C
         try:
             return spurs()
         except Unmeasurable:
-            return chamber.iris_roots(outlines)
+            return chamber.recesses(outlines)
 
     return {
         "acw": lambda: chamber.width(spurs()),

@@ -11,12 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from oculoop.segmentation.biometry import chamber, iris
-from oculoop.segmentation.biometry.angle import recess_apex
+from oculoop.segmentation.biometry.angle import open_end
 from oculoop.segmentation.biometry.curves import Unmeasurable, arc_lengths, nearest, unit
 from oculoop.segmentation.biometry.landmarks import Landmark, Landmarks, Name
 from oculoop.segmentation.biometry.outlines import SIDES, Outlines, Side
 
+_SPUR_FROM_RECESS_MM = 0.2
 _SPUR_FROM_ROOT_MM = 0.55
+_USUAL_CHAMBER_MM = 11.5
 _LENS_RADIUS_MM = 10.0
 _FURTHEST_EXAMPLE_MM = 1.5
 _RIDGE = 0.05
@@ -79,16 +81,21 @@ def _rules(outlines: Outlines) -> Iterator[tuple[Name, _Rule]]:
 
 
 def _spur_rule(outlines: Outlines, side: Side) -> _Rule:
-    """On the wall, a little in front of the iris's root. Offsets run along the wall and into it."""
+    """On the wall, near the end of the open chamber. Offsets run along the wall and into it."""
     half = outlines.half(side)
     wall, along = half.wall, arc_lengths(half.wall)
-    apex, _ = recess_apex(half, int(np.argmax(half.gaps_mm)), outlines.pixel_mm)
+    apex = open_end(half, outlines.pixel_mm)
     apex_mm = along[nearest(wall, apex)]
     forwards = unit(np.interp(apex_mm + 1, along, wall) - apex)
     contact_mm = min(-((half.front - apex) / forwards).real.min(), 2.0)
     opening_mm = half.gaps_mm[np.argmin(np.abs(along[half.feet] - apex_mm - 0.5))]
-    # An open recess ends just behind the spur. As the angle closes, its apex moves forwards past it.
-    rule_mm = apex_mm + min(_SPUR_FROM_ROOT_MM - contact_mm, 0.25)
+    span_mm = _USUAL_CHAMBER_MM + 1
+    with suppress(Unmeasurable):
+        span_mm, _ = chamber.width(chamber.recesses(outlines))
+    # The spur lies behind the apex only in a closed angle. That shows twice: as a long contact, and as an
+    # open chamber narrower than usual. Neither is enough alone, as masks differ on where the root ends.
+    closure_mm = min(contact_mm - _SPUR_FROM_ROOT_MM, (_USUAL_CHAMBER_MM - span_mm) / np.sqrt(2))
+    rule_mm = apex_mm + min(-closure_mm, _SPUR_FROM_RECESS_MM)
 
     def on_wall(position_mm: float) -> tuple[complex, complex]:
         behind, point, ahead = np.interp(position_mm + np.array([-0.1, 0, 0.1]), along, wall)
@@ -103,12 +110,12 @@ def _spur_rule(outlines: Outlines, side: Side) -> _Rule:
         point, inwards = on_wall(position_mm)
         return [float(position_mm - rule_mm), float(((half.mirrored(spur) - point) / inwards).real)]
 
-    return _Rule([float(contact_mm), float(opening_mm), float(rule_mm - apex_mm)], place, offset)
+    return _Rule([float(opening_mm), float(rule_mm - apex_mm)], place, offset)
 
 
 def _lens_rule(outlines: Outlines) -> _Rule:
     """On the axis, at the top of a lens on which both iris tips rest. Offsets run forwards."""
-    middle, forwards = chamber.axis(chamber.iris_roots(outlines))
+    middle, forwards = chamber.axis(chamber.recesses(outlines))
     halves = [iris.whole(outlines.half(side)) for side in SIDES]
     tips = (np.array([half.mirrored(iris.back_surface(half)[-1]) for half in halves]) - middle) / forwards
     sag_mm = float(np.mean(tips.imag**2) / (2 * _LENS_RADIUS_MM))
