@@ -33,7 +33,7 @@ def random_warp(count: int, crop_hw: tuple[int, int], device: torch.device) -> T
     )
 
 
-def random_appearance(images: Tensor) -> Tensor:
+def random_appearance(images: Tensor, background: Tensor) -> Tensor:
     """Vary focus, contrast, shading, the bright central reflex and noise of (B, 1, H, W) images in [0, 1]."""
     count, _, height, width = images.shape
     device = images.device
@@ -45,7 +45,7 @@ def random_appearance(images: Tensor) -> Tensor:
     images = images * (0.25 * gain + 0.35 * _smooth_field(count, 1, (height, width), 48, device)).exp()
     # Sharp-edged grey shapes, as a lens or an eyelid would be: they must not pass for tissue.
     shapes = (20 * (_smooth_field(count, 1, (height, width), 40, device) - 0.35)).clamp(0, 1)
-    images = torch.maximum(images, shapes * _CLUTTER * clutter.relu().sqrt())
+    images = torch.maximum(images, shapes * background[:, None] * _CLUTTER * clutter.relu().sqrt())
     columns = torch.arange(width, device=device) - (reflex_x + 1) * width / 2
     images = torch.maximum(images, (reflex > 0.7) * reflex * (-(columns / 2).square()).exp())
     # Half of the images get none of each kind of noise.

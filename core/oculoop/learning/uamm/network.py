@@ -31,6 +31,9 @@ class Network(nn.Module):
         body = self.encoder.model
         if hasattr(body, "blocks"):  # timm's MobileNets run all their stages, even those that nobody reads.
             body.blocks = body.blocks[: body.feature_info.get("stage")[-1]]
+            # Squeeze-and-excitation pools over the whole input, so a scan would not behave as its crops do.
+            for block in (block for stage in body.blocks for block in stage):
+                block.se = nn.Identity()
         if unet:
             self.decoder = UnetDecoder(self.encoder.out_channels, channels, len(channels))
         else:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from oculoop.arrays import UNLABELLED
+from oculoop.arrays import BACKGROUND, UNLABELLED
 from oculoop.learning.device import autocast
 from oculoop.learning.loop import Run, warm_cosine
 from oculoop.learning.uamm import losses
@@ -114,7 +114,7 @@ class Trainer:
 
     def _micro_loss(self, micro: Network) -> Tensor:
         batch = self._dense.draw(self._settings.batch_size)
-        return self._mask_loss(self._logits(micro, batch.images), batch.dense)
+        return self._mask_loss(self._logits(micro, batch), batch.dense)
 
     def _macro_loss(self, macro: Network) -> Tensor:
         return self._supervised(macro)[0]
@@ -142,7 +142,7 @@ class Trainer:
         settings, count = self._settings, self._scribbled_per_batch
         batch = self._scribbled.draw(count)
         masked = self._dense.draw(settings.batch_size - count) if settings.keep_masks else None
-        logits = self._logits(macro, torch.cat([batch.images, masked.images]) if masked else batch.images)
+        logits = self._logits(macro, batch, masked) if masked else self._logits(macro, batch)
         loss = losses.cross_entropy(logits[:count], batch.scribbles)
         if masked:
             loss = loss + self._mask_loss(logits[count:], masked.dense)
@@ -155,8 +155,9 @@ class Trainer:
             logits, labels
         )
 
-    def _logits(self, model: Network, images: Tensor) -> Tensor:
-        images = random_appearance(images)
+    def _logits(self, model: Network, *batches: Batch) -> Tensor:
+        background = torch.cat([batch.dense for batch in batches]) == BACKGROUND
+        images = random_appearance(torch.cat([batch.images for batch in batches]), background)
         with autocast(self._device, self._settings.accelerated):
             logits: Tensor = model(images)
         return logits
