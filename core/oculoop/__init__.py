@@ -1,1 +1,5 @@
-"""Oculoop's Python API."""
+"""Oculoop's Python API. Each name in `__init__.pyi` is imported when it is first used."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

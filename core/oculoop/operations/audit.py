@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from oculoop.formats.tables import write_table
-from oculoop.operations.images import check_destination
+from oculoop.operations.destinations import check_destination
 from oculoop.store import history
 from oculoop.store.project import Project
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from oculoop.errors import OculoopError
 from oculoop.formats import archives
 from oculoop.operations import models
-from oculoop.operations.images import check_destination
+from oculoop.operations.destinations import check_destination
 from oculoop.operations.models import WEIGHTS_NAME, ModelCard
 from oculoop.operations.projects import list_classes
 from oculoop.operations.voting import get_scale

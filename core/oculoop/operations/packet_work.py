@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from oculoop.errors import OculoopError
 from oculoop.formats import archives
 from oculoop.formats.packets import PacketManifest, ReturnManifest
-from oculoop.operations.images import check_destination
+from oculoop.operations.destinations import check_destination
 from oculoop.operations.model_exchange import adopt_model
 from oculoop.operations.models import WEIGHTS_NAME, ModelCard
 from oculoop.operations.projects import change_class, create_project, is_project, open_project

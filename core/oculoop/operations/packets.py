@@ -22,7 +22,9 @@ from oculoop.formats.packets import (
 )
 from oculoop.operations import models
 from oculoop.operations.graders import plan_round
-from oculoop.operations.images import check_destination, list_images, load_pixels, thumbnail
+from oculoop.operations.destinations import check_destination
+from oculoop.operations.device_profiles import pixel_scale
+from oculoop.operations.images import list_images, load_pixels, thumbnail
 from oculoop.operations.scan_queue import scan_queue
 from oculoop.progress import Progress, silent, track
 from oculoop.store import annotations, files, packets, records, settings, votes
@@ -33,7 +35,7 @@ from oculoop.store.project import Project
 Redactions = Mapping[tuple[int, int] | None, Redaction]
 """By image size (width, height), which tells devices apart. The key None serves every other size."""
 
-_CARRIED_SETTINGS = "scale", "protocol", "device_profile"
+_CARRIED_SETTINGS = "scale", "protocol"
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def plan_packets(
     else:
         away = {image_id for image_id, _ in outstanding}
         queue = scan_queue(project, top=len(by_id) if most is None else len(away) + most * len(graders))
-        turns = [entry.image_id for entry in queue if entry.image_id not in away for _ in range(readers)]
+        turns = [entry.image.id for entry in queue if entry.image.id not in away for _ in range(readers)]
         shares = {grader: turns[i :: len(graders)][:most] for i, grader in enumerate(graders)}
     return PacketPlan(kind, {name: [by_id[i] for i in ids] for name, ids in shares.items() if ids})
 
@@ -150,7 +152,17 @@ def _redaction(image: Image, redactions: Redactions) -> Redaction:
 def _pack_image(project: Project, image: Image, redactions: Redactions) -> tuple[PacketImage, bytes]:
     is_scan = image.kind == "scan"
     pixels = _redaction(image, redactions).apply(load_pixels(project, image.id), keep_size=is_scan)
-    entry = PacketImage.model_validate(asdict(image) | {"height": pixels.shape[0], "width": pixels.shape[1]})
+    scale = pixel_scale(project, image)
+    spacing_x_um, spacing_y_um = scale.spacing_um or (None, None)
+    entry = PacketImage(
+        id=image.id,
+        width=pixels.shape[1],
+        height=pixels.shape[0],
+        spacing_x_um=spacing_x_um,
+        spacing_y_um=spacing_y_um,
+        spacing_source=scale.source,
+        refraction=scale.refraction,
+    )
     return entry, encode_bare(pixels, lossless=is_scan)
 
 

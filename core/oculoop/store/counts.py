@@ -29,6 +29,6 @@ def votes_by_grader(db: Database) -> dict[str, int]:
     return dict(rows.all())
 
 
-def assisted(db: Database, table: sa.Table, kind: str) -> int:
-    query = sa.select(sa.func.count()).where(table.c.kind == kind, table.c.assisted, is_live(table))
-    return db.execute(query).scalar_one()
+def votes_by_origin(db: Database) -> dict[str, int]:
+    query = sa.select(votes.c.origin, sa.func.count()).where(votes.c.kind == "vote", is_live(votes))
+    return dict(db.execute(query.group_by(votes.c.origin)).all())

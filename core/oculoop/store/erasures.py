@@ -44,6 +44,10 @@ def delete(db: Database, patient: Patient, image_ids: set[str], person: str) -> 
     db.execute(erasures.insert().values(pseudonym=patient.id, person=person, created_at=records.now()))
 
 
+def count(db: Database) -> int:
+    return db.execute(sa.select(sa.func.count()).select_from(erasures)).scalar_one()
+
+
 def any_since(db: Database, time: str) -> bool:
     """Whether a model from that time may hold what an erased patient taught it."""
     return db.scalar(sa.select(erasures.c.pseudonym).where(erasures.c.created_at > time).limit(1)) is not None

@@ -1,0 +1,39 @@
+import subprocess
+import sys
+
+import pytest
+
+import oculoop
+
+HEAVY = {"torch", "timm", "PySide6", "matplotlib", "sklearn", "pydicom"}
+
+
+def modules_after(code, *arguments):
+    script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); {code}"
+    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
+    return set(done.stdout.split())
+
+
+def test_the_whole_api_loads_without_torch_or_qt():
+    loaded = modules_after("import oculoop; [getattr(oculoop, name) for name in oculoop.__all__]")
+    assert "oculoop.operations.segmenter" in loaded and not loaded & HEAVY
+
+
+def test_help_and_status_load_only_what_they_need(project):
+    command = "from oculoop_app.cli.main import main; main()"
+    assert not modules_after(command, "--help") & (HEAVY | {"numpy", "sqlalchemy"})
+    assert not modules_after(command, "status", project.folder) & (HEAVY | {"cv2", "alembic"})
+
+
+@pytest.mark.parametrize(
+    ("classes", "cause"), [(["iris", "Iris "], "name of its own"), (["background"], "class 0"), ([], "between 1")]
+)
+def test_bad_classes_make_no_project(tmp_path, classes, cause):
+    with pytest.raises(oculoop.OculoopError, match=cause):
+        oculoop.create_project(tmp_path / "new", classes)
+    assert not (tmp_path / "new").exists()
+
+
+def test_new_leaves_a_folder_with_files_alone(project, oculoop_cli):
+    assert "already a project" in oculoop_cli("new", project.folder, status=1).err
+    assert "not an empty folder" in oculoop_cli("new", project.folder.parent, status=1).err
