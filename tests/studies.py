@@ -11,7 +11,7 @@ SHAPE = (24, 32)
 
 
 def add_noise_images(project, kind, names, seed=0):
-    """Import random pictures. A name's part before the underscore is its patient. Returns ids in name order."""
+    """Import random pictures named PATIENT_ANYTHING. Returns their ids in name order."""
     folder = project.folder.parent / f"{kind}s-{seed}"
     folder.mkdir(exist_ok=True)
     random = np.random.default_rng([seed, kind == "scan"])
@@ -35,5 +35,7 @@ def block_mask(rows):
 def add_model(project, score=None, incumbent=None, patients=(), annotations=1, **options):
     """Publish a segmenter whose weights are only bytes."""
     classes = ["background", "cornea", "iris"]
-    card = ModelCard("segmenter", "quick", {}, classes, 0, "CPU", 1, 0, {"annotations": annotations}, "Dice", score)
+    card = ModelCard(
+        "segmenter", "quick", {}, classes, 0, "CPU", 1, 0, {"annotations": annotations}, "Dice", score
+    )
     return publish_model(project, card, f"weights {score}".encode(), patients, incumbent, **options)

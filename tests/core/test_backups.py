@@ -10,7 +10,6 @@ from types import SimpleNamespace
 import pytest
 import sqlalchemy as sa
 
-
 from oculoop.arrays import UNLABELLED
 from oculoop.errors import OculoopError
 from oculoop.operations import backups
@@ -159,7 +158,10 @@ def test_a_project_in_a_synced_folder_is_moved_whole(tmp_path, oculoop_cli):
 
 
 def test_a_network_share_gets_no_write_ahead_log(tmp_path, monkeypatch):
-    mounts = [SimpleNamespace(mountpoint=tmp_path.anchor, fstype="ext4", opts="rw"), SimpleNamespace(mountpoint=str(tmp_path), fstype="NTFS", opts="rw,remote")]
+    mounts = [
+        SimpleNamespace(mountpoint=tmp_path.anchor, fstype="ext4", opts="rw"),
+        SimpleNamespace(mountpoint=str(tmp_path), fstype="NTFS", opts="rw,remote"),
+    ]
     monkeypatch.setattr(location.psutil, "disk_partitions", lambda all: mounts)
     assert not location.on_network_share(Path(tmp_path.anchor))
     with create_project(tmp_path / "shared") as project, project.read() as db:

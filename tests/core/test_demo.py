@@ -11,7 +11,12 @@ from tests.tiny_segmenter import TINY
 
 
 def test_with_no_screen_the_demo_runs_both_loops_and_can_be_opened_again(tmp_path, monkeypatch, oculoop_cli):
-    for name, small in {"SCAN_SHAPE": (96, 192), "PHOTO_SIDE_PX": 128, "PHOTO_PATIENTS": 16, "HEADLESS_SECONDS": 1}.items():
+    for name, small in {
+        "SCAN_SHAPE": (96, 192),
+        "PHOTO_SIDE_PX": 128,
+        "PHOTO_PATIENTS": 16,
+        "HEADLESS_SECONDS": 1,
+    }.items():
         monkeypatch.setattr(demo, name, small)
     monkeypatch.setattr(segmenter, "train_segmenter", partial(segmenter.train_segmenter, preset=TINY))
     monkeypatch.setattr(screener, "train_screener", partial(screener.train_screener, preset="tiny"))

@@ -47,7 +47,10 @@ def test_a_model_travels_as_one_file_to_a_project_with_the_same_classes(project,
         (listed,) = json.loads(oculoop_cli("models", same.folder, "--json").out)
         assert (listed["id"], listed["in_use"], listed["imported"]) == (card.id, True, True)
         assert models.read_weights(same, card) == b"weights 0.9"
-        assert "this project has background, lens" in oculoop_cli("import", "model", other.folder, file, status=1).err
+        assert (
+            "this project has background, lens"
+            in oculoop_cli("import", "model", other.folder, file, status=1).err
+        )
         assert models.list_models(other) == []
 
 
@@ -71,4 +74,6 @@ def test_corrections_are_measured_from_the_accepted_prediction(project):
         set_mask(project, corrected, block_mask(rows), "accepted", "tester")
     set_mask(project, untouched, block_mask(6), "accepted", "tester")
     set_mask(project, unaided, block_mask(6), "drawn", "tester")
-    assert np.allclose([(c.gestures, c.changed_share) for c in correction_trend(project)], [(2, 0.25), (0, 0)])
+    assert np.allclose(
+        [(c.gestures, c.changed_share) for c in correction_trend(project)], [(2, 0.25), (0, 0)]
+    )

@@ -97,7 +97,9 @@ def test_scribbles_masks_and_the_model_travel_with_their_coordinates(project):
     (scan,) = add_noise_images(project, "scan", ["a_1"])
     card = add_model(project).card
     redactions = {None: Redaction(crop=(0.25, 0, 1, 1), blanks=((0.5, 0.5, 1, 1),))}
-    with unpack(issue(project, "scan", ["Grader A"], redactions=redactions, with_model=True)["Grader A"]) as work:
+    with unpack(
+        issue(project, "scan", ["Grader A"], redactions=redactions, with_model=True)["Grader A"]
+    ) as work:
         expected = load_pixels(project, scan).copy()
         expected[:, :8] = expected[12:, 16:] = 0
         assert np.array_equal(load_pixels(work, scan), expected)

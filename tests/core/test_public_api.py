@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -10,7 +11,9 @@ HEAVY = {"torch", "timm", "PySide6", "matplotlib", "sklearn", "pydicom"}
 
 def modules_after(code, *arguments):
     script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); {code}"
-    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True
+    )
     return set(done.stdout.split())
 
 
@@ -26,7 +29,8 @@ def test_help_and_status_load_only_what_they_need(project):
 
 
 @pytest.mark.parametrize(
-    ("classes", "cause"), [(["iris", "Iris "], "name of its own"), (["background"], "class 0"), ([], "between 1")]
+    ("classes", "cause"),
+    [(["iris", "Iris "], "name of its own"), (["background"], "class 0"), ([], "between 1")],
 )
 def test_bad_classes_make_no_project(tmp_path, classes, cause):
     with pytest.raises(oculoop.OculoopError, match=cause):
@@ -37,3 +41,17 @@ def test_bad_classes_make_no_project(tmp_path, classes, cause):
 def test_new_leaves_a_folder_with_files_alone(project, oculoop_cli):
     assert "already a project" in oculoop_cli("new", project.folder, status=1).err
     assert "not an empty folder" in oculoop_cli("new", project.folder.parent, status=1).err
+
+
+def test_any_name_can_be_printed_into_a_pipe(tmp_path):
+    command = [
+        sys.executable,
+        "-c",
+        "from oculoop_app.cli.main import main; main()",
+        "new",
+        tmp_path / "角膜",
+    ]
+    done = subprocess.run(
+        command, capture_output=True, check=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert done.stdout.decode().strip().endswith("角膜")

@@ -1,6 +1,7 @@
 """The `oculoop` command. Importing a module of this package registers its commands."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -13,6 +14,10 @@ for module in pkgutil.iter_modules(oculoop_app.cli.__path__, "oculoop_app.cli.")
 
 
 def main() -> None:
+    # Redirected output would get the system's code page, which cannot spell every name.
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="oculoop")
     except (OculoopError, OSError) as error:

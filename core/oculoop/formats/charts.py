@@ -58,10 +58,14 @@ def entropy_histogram(entropy: Doubles, hard_above: float) -> str:
 def kappa_map(kappas: Doubles, graders: Sequence[str]) -> str:
     side = min(9, 2.6 + 0.3 * len(graders))
     with _axes("", "", (side + 0.8, side)) as axes:
-        axes.figure.colorbar(axes.imshow(kappas, cmap="cividis", vmin=0, vmax=1), label="Weighted kappa", shrink=0.8)
+        axes.figure.colorbar(
+            axes.imshow(kappas, cmap="cividis", vmin=0, vmax=1), label="Weighted kappa", shrink=0.8
+        )
         axes.set_xticks(range(len(graders)), graders, rotation=45, ha="right")
         axes.set_yticks(range(len(graders)), graders)
         for row, column in np.argwhere(np.isfinite(kappas)) if len(graders) <= 25 else ():
             kappa = kappas[row, column]
-            axes.text(column, row, f"{kappa:.2f}", ha="center", va="center", size=7, c="k" if kappa > 0.55 else "w")
+            axes.text(
+                column, row, f"{kappa:.2f}", ha="center", va="center", size=7, c="k" if kappa > 0.55 else "w"
+            )
         return _address(axes)

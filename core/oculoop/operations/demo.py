@@ -83,14 +83,18 @@ def _add_photos(project: Project, folder: Path, progress: Progress) -> None:
         path.write_bytes(cv2.imencode(".jpg", photo.pixels[..., ::-1])[1].tobytes())
         truths.append((photo.vcdr, photo.defect))
         details[path] = Details(f"photo {seed // 2}", eye, _split(seed // 2))
-    added = import_images(project, "photo", details, edits=details, person=_SIMULATOR, progress=progress).added
+    added = import_images(
+        project, "photo", details, edits=details, person=_SIMULATOR, progress=progress
+    ).added
     grades = get_scale(project).grades
     for turn in range(len(_GRADERS)):
         owed = set(owed_photos(project))
         for seed, image_id in enumerate(added):
             if image_id in owed and turn < (len(_GRADERS) if seed < 0.75 * len(added) else seed % 3):
                 grader = (seed + turn) % len(_GRADERS)
-                cast_vote(project, image_id, grades[simulate_vote(*truths[seed], grader, seed)].id, _GRADERS[grader])
+                cast_vote(
+                    project, image_id, grades[simulate_vote(*truths[seed], grader, seed)].id, _GRADERS[grader]
+                )
 
 
 def _split(patient: int) -> Split:
@@ -98,7 +102,7 @@ def _split(patient: int) -> Split:
 
 
 def run_demo(project: Project, progress: Progress = silent) -> list[str]:
-    """Train both models, then write pictures of the top of the queue and the report. Returns what happened."""
+    """Train both models, then write the report and pictures of the queue. Returns what happened."""
     from oculoop.operations.report import write_report
     from oculoop.operations.scan_queue import scan_queue
     from oculoop.operations.screener import train_screener

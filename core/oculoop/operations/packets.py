@@ -21,9 +21,9 @@ from oculoop.formats.packets import (
     encode_bare,
 )
 from oculoop.operations import models
-from oculoop.operations.graders import plan_round
 from oculoop.operations.destinations import check_destination
 from oculoop.operations.device_profiles import pixel_scale
+from oculoop.operations.graders import plan_round
 from oculoop.operations.images import list_images, load_pixels, thumbnail
 from oculoop.operations.scan_queue import scan_queue
 from oculoop.progress import Progress, silent, track

@@ -54,7 +54,11 @@ def _study(project: Project) -> dict[str, Any]:
             "origins": counts.votes_by_origin(db),
             "synthetic": settings.get(db, "demo", False),
         }
-    return stored | {"status": project_status(project), "date": records.now()[:10], "version": version("oculoop")}
+    return stored | {
+        "status": project_status(project),
+        "date": records.now()[:10],
+        "version": version("oculoop"),
+    }
 
 
 def _scans(project: Project, progress: Progress) -> dict[str, Any]:
