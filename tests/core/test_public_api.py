@@ -2,9 +2,11 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import oculoop
+from oculoop.formats.images import encode_png
 
 HEAVY = {"torch", "timm", "PySide6", "matplotlib", "sklearn", "pydicom"}
 
@@ -55,3 +57,15 @@ def test_any_name_can_be_printed_into_a_pipe(tmp_path):
         command, capture_output=True, check=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
     )
     assert done.stdout.decode().strip().endswith("角膜")
+
+
+def test_a_path_may_be_text_and_need_not_be_in_a_list(project, tmp_path):
+    (tmp_path / "a.png").write_bytes(encode_png(np.eye(8, dtype=np.uint8)))
+    assert len(oculoop.import_images(project, "scan", str(tmp_path / "a.png")).added) == 1
+    assert oculoop.export_audit(project, str(tmp_path / "audit.csv")) == 1
+    plan = oculoop.plan_packets(project, "scan", ["A"])
+    packet = oculoop.issue_packets(project, plan, str(tmp_path / "round"), "lead")["A"]
+    with oculoop.open_packet(str(packet), str(tmp_path / "work")) as work:
+        oculoop.mark_done(work, oculoop.list_images(work, "scan")[0].id, "A")
+        oculoop.return_packet(work, str(tmp_path / "back"))
+    assert oculoop.merge_returns(project, str(tmp_path / "back")).added == {"back": 1}

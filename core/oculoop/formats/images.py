@@ -27,10 +27,19 @@ class UnreadableFile(OculoopError):
         return f"{self.path}: {self.reason}"
 
 
-def find_files(paths: Iterable[Path | str]) -> list[Path]:
+Paths = Path | str | Iterable[Path | str]
+"""Files or folders: one, or several."""
+
+
+def absolute_paths(paths: Paths) -> list[Path]:
+    given = [paths] if isinstance(paths, Path | str) else paths
+    return [Path(os.path.abspath(path)) for path in given]  # noqa: PTH100 (a link keeps its own name)
+
+
+def find_files(paths: Paths) -> list[Path]:
     """Every file at or under the paths, once and in order, whether or not it is an image."""
     found: list[Path] = []
-    for path in (Path(os.path.abspath(path)) for path in paths):  # noqa: PTH100 (a link keeps its own name)
+    for path in absolute_paths(paths):
         if not path.exists():
             raise OculoopError(f"There is no file or folder {path}. Check the path.")
         found += sorted(_walk(path)) if path.is_dir() else [path]

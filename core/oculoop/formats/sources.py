@@ -1,10 +1,9 @@
 """Image files outside any project, frame by frame, with the names that their results are written under."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from oculoop.formats.images import UnreadableFile, find_files, read_header
+from oculoop.formats.images import Paths, UnreadableFile, find_files, read_header
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +27,7 @@ class Skipped:
     reason: str
 
 
-def find_sources(paths: Iterable[Path | str]) -> tuple[list[Source], list[Skipped]]:
+def find_sources(paths: Paths) -> tuple[list[Source], list[Skipped]]:
     """Every frame of every image under the paths, and the other files. Only headers are read."""
     sources: list[Source] = []
     skipped = []

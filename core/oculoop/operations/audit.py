@@ -8,7 +8,7 @@ from oculoop.store import history
 from oculoop.store.project import Project
 
 
-def export_audit(project: Project, out: Path) -> int:
+def export_audit(project: Project, out: Path | str) -> int:
     """Write every action, undone ones included, under pseudonyms. It shows no grades. Returns the count."""
     check_destination(project, out)
     with project.read() as db:

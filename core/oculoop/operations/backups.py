@@ -44,15 +44,14 @@ def back_up_changes(project: Project) -> None:
         back_up(project)
 
 
-def restore(folder: Path | str, backup: Path | None = None) -> Backup:
+def restore(folder: Path | str, backup: Path | str | None = None) -> Backup:
     """Put a backup, by default the newest sound one, in place. What it replaces stays in backups/."""
     project = Project(Path(folder))
-    candidates = [b for b in list_backups(folder) if backup is None or b.path.name == backup.name]
+    name = backup and Path(backup).name
+    candidates = [b for b in list_backups(folder) if name in (None, b.path.name)]
     chosen = next((b for b in candidates if snapshots.is_sound(b.path)), None)
     if chosen is None:
-        raise OculoopError(
-            f"{project.backups} holds no sound backup{f' named {backup.name}' if backup else ''}."
-        )
+        raise OculoopError(f"{project.backups} holds no sound backup{f' named {name}' if name else ''}.")
     if project.database.exists() and snapshots.is_sound(project.database):
         _snapshot(project)
     else:
@@ -66,9 +65,9 @@ def restore(folder: Path | str, backup: Path | None = None) -> Backup:
     return chosen
 
 
-def copy_project(project: Project, destination: Path, progress: Progress = silent) -> None:
+def copy_project(project: Project, destination: Path | str, progress: Progress = silent) -> None:
     """Write a whole project that opens by itself, for another disk. Linked images stay linked."""
-    destination = destination.resolve()
+    destination = Path(destination).resolve()
     if destination.is_relative_to(project.folder) or (destination.exists() and any(destination.iterdir())):
         raise OculoopError(f"Choose a new or empty folder outside the project, not {destination}.")
     # The database is read first and named last: it lists only files that exist, and half a copy never opens.
@@ -90,13 +89,13 @@ def location_risk(project: Project) -> str | None:
     return None
 
 
-def move_project(project: Project, destination: Path, progress: Progress = silent) -> None:
+def move_project(project: Project, destination: Path | str, progress: Progress = silent) -> None:
     """Copy the project and close it. The old folder stays as a backup that nobody can work in by mistake."""
     copy_project(project, destination, progress)
     _snapshot(project)
     project.close()
     files.write_file(
-        project.folder / "MOVED.txt", f"This project is now in {destination.resolve()}\n".encode()
+        project.folder / "MOVED.txt", f"This project is now in {Path(destination).resolve()}\n".encode()
     )
     for path in project.folder.glob(f"{DATABASE_NAME}*"):
         path.unlink()

@@ -15,12 +15,12 @@ def remember_inputs(db: Database, paths: Iterable[Path]) -> None:
     settings.put(db, "inputs", sorted({*settings.get(db, "inputs", []), *map(_token, paths)}))
 
 
-def check_destination(project: Project, *targets: Path, inputs: Iterable[Path] = ()) -> None:
+def check_destination(project: Project, *targets: Path | str, inputs: Iterable[Path] = ()) -> None:
     """Refuse files about to be written. `inputs` are those that the running operation reads."""
     store = [project.images, project.masks, project.models, project.cache, project.backups, project.logs]
     with project.read() as db:
         protected = {*settings.get(db, "inputs", []), *map(_token, inputs), *map(_token, images.links(db))}
-    for target in map(Path.resolve, targets):
+    for target in (Path(target).resolve() for target in targets):
         in_database = target.parent == project.folder and target.name.startswith(project.database.name)
         if in_database or any(target.is_relative_to(folder) for folder in store):
             raise OculoopError(f"{target} is part of the project's own store. Choose another place.")

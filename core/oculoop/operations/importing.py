@@ -1,11 +1,11 @@
 """Importing scans and photographs. An import is one transaction: cancelled or killed, it adds nothing."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oculoop.formats.images import find_files
+from oculoop.formats.images import Paths, find_files
 from oculoop.formats.manifests import Details, match_manifest
 from oculoop.formats.names import listed
 from oculoop.formats.sources import Skipped, Source
@@ -42,7 +42,7 @@ class ImportResult:
     """On patients who moved, or could not."""
 
 
-def plan_import(project: Project, paths: Iterable[Path | str], progress: Progress = silent) -> ImportPlan:
+def plan_import(project: Project, paths: Paths, progress: Progress = silent) -> ImportPlan:
     """What `import_images` would do with each file. Nothing is written."""
     examined = Intake().examine(find_files(paths), "Checking files", progress)
     with project.read() as db:
@@ -52,7 +52,7 @@ def plan_import(project: Project, paths: Iterable[Path | str], progress: Progres
 def import_images(
     project: Project,
     kind: Kind,
-    paths: Iterable[Path | str],
+    paths: Paths,
     *,
     manifest: Path | str | None = None,
     pattern: str | None = None,

@@ -1,7 +1,7 @@
 """Importing scribbles and masks, from index images or labelme files that share their scan's stem."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -10,7 +10,7 @@ import numpy as np
 
 from oculoop.arrays import UNLABELLED, Labels
 from oculoop.errors import OculoopError
-from oculoop.formats.images import UnreadableFile, find_files
+from oculoop.formats.images import Paths, UnreadableFile, find_files
 from oculoop.formats.labelme import read_labelme
 from oculoop.formats.masks import read_labels
 from oculoop.formats.names import listed, match_names
@@ -33,22 +33,18 @@ class LabelImport:
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def import_scribbles(
-    project: Project, paths: Iterable[Path | str], person: str, progress: Progress = silent
-) -> LabelImport:
+def import_scribbles(project: Project, paths: Paths, person: str, progress: Progress = silent) -> LabelImport:
     """Lay each file under its scan's strokes. Each is one step of undo, and a cancel keeps it."""
     return import_labels(project, "scribbles", paths, person, progress)
 
 
-def import_masks(
-    project: Project, paths: Iterable[Path | str], person: str, progress: Progress = silent
-) -> LabelImport:
+def import_masks(project: Project, paths: Paths, person: str, progress: Progress = silent) -> LabelImport:
     """Make each file its scan's full mask. Each is one step of undo, and a cancel keeps it."""
     return import_labels(project, "masks", paths, person, progress)
 
 
 def import_labels(
-    project: Project, kind: LabelKind, paths: Iterable[Path | str], person: str, progress: Progress = silent
+    project: Project, kind: LabelKind, paths: Paths, person: str, progress: Progress = silent
 ) -> LabelImport:
     result = LabelImport()
     for path, scan, labels in _usable(project, kind, paths, result.skipped, f"Importing {kind}", progress):
@@ -65,9 +61,7 @@ def import_labels(
     return result
 
 
-def plan_labels(
-    project: Project, kind: LabelKind, paths: Iterable[Path | str], progress: Progress = silent
-) -> LabelImport:
+def plan_labels(project: Project, kind: LabelKind, paths: Paths, progress: Progress = silent) -> LabelImport:
     """Which scan each file belongs to, and which files cannot be used. Nothing is written."""
     plan = LabelImport()
     for path, scan, _ in _usable(project, kind, paths, plan.skipped, "Checking files", progress):
@@ -78,7 +72,7 @@ def plan_labels(
 def _usable(
     project: Project,
     kind: LabelKind,
-    paths: Iterable[Path | str],
+    paths: Paths,
     skipped: list[Skipped],
     stage: str,
     progress: Progress,

@@ -1,12 +1,11 @@
 """Merging what graders return: a union by record id."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from oculoop.errors import OculoopError
 from oculoop.formats import archives
-from oculoop.formats.images import find_files
+from oculoop.formats.images import Paths, absolute_paths, find_files
 from oculoop.formats.packets import (
     RETURN_SUFFIX,
     ReturnManifest,
@@ -25,9 +24,9 @@ class MergeResult:
     notes: list[str] = field(default_factory=list)
 
 
-def merge_returns(project: Project, paths: Iterable[Path | str], progress: Progress = silent) -> MergeResult:
+def merge_returns(project: Project, paths: Paths, progress: Progress = silent) -> MergeResult:
     """Add the graders' records. Order does not matter, and a file merged twice adds nothing."""
-    paths = [Path(path) for path in paths]
+    paths = absolute_paths(paths)
     found = [path for path in find_files(paths) if path.suffix == RETURN_SUFFIX or _among(path, paths)]
     if not found:
         raise OculoopError(f"There is no {RETURN_SUFFIX} file there. Graders make one with Return work.")

@@ -22,19 +22,19 @@ class _ModelFile(archives.Manifest):
     card: ModelCard
 
 
-def export_model(project: Project, model_id: str, out: Path) -> ModelCard:
+def export_model(project: Project, model_id: str, out: Path | str) -> ModelCard:
     """Write the weights and the card, which names no file and no patient."""
     card = models.get_model(project, model_id)
     check_destination(project, out)
-    with files.replacing(out) as partial, archives.writing(partial) as archive:
+    with files.replacing(Path(out)) as partial, archives.writing(partial) as archive:
         archive.add_manifest(_ModelFile(card=card))
         archive.add(WEIGHTS_NAME, models.read_weights(project, card))
     return card
 
 
-def import_model(project: Project, path: Path, person: str) -> ModelCard:
+def import_model(project: Project, path: Path | str, person: str) -> ModelCard:
     """Add an exported model and put it in use. The earlier model is kept, for rolling back."""
-    with archives.reading(path) as archive:
+    with archives.reading(Path(path)) as archive:
         return adopt_model(project, archive.manifest(_ModelFile).card, archive.read(WEIGHTS_NAME), person)
 
 

@@ -35,8 +35,9 @@ def assignment(project: Project) -> Assignment | None:
     return Assignment(**packet) if packet else None
 
 
-def open_packet(path: Path, folder: Path, progress: Progress = silent) -> Project:
+def open_packet(path: Path | str, folder: Path | str, progress: Progress = silent) -> Project:
     """Unpack a packet into a new folder. If that already holds this packet, the work goes on there."""
+    path, folder = Path(path), Path(folder)
     with archives.reading(path) as archive:
         packet = archive.manifest(PacketManifest)
     if is_project(folder):
@@ -60,14 +61,14 @@ def open_packet(path: Path, folder: Path, progress: Progress = silent) -> Projec
     return open_project(folder)
 
 
-def return_packet(project: Project, out: Path) -> int:
+def return_packet(project: Project, out: Path | str) -> int:
     """Write all work so far as one small file for the study's lead. Returns the number of records."""
     if (own := assignment(project)) is None:
         raise OculoopError("This project did not come from a packet, so there is nothing to return.")
     check_destination(project, out)
     with project.read() as db:
         dumped = packets.dump(db)
-    with files.replacing(out) as partial, archives.writing(partial) as archive:
+    with files.replacing(Path(out)) as partial, archives.writing(partial) as archive:
         archive.add_manifest(ReturnManifest(study_id=own.study_id, packet_id=own.packet_id, records=dumped))
         for digest in {row["file"] for row in dumped["annotations"] if row["file"]}:
             archive.add(f"masks/{digest}", files.get(project.masks, digest, project.spare_masks))

@@ -88,7 +88,11 @@ def packet_thumbnail(project: Project, image: Image, redactions: Redactions) -> 
 
 
 def write_contact_sheets(
-    project: Project, plan: PacketPlan, folder: Path, redactions: Redactions, progress: Progress = silent
+    project: Project,
+    plan: PacketPlan,
+    folder: Path | str,
+    redactions: Redactions,
+    progress: Progress = silent,
 ) -> list[Path]:
     """Pictures of everything that the plan would send, a hundred images to a sheet."""
     listed = sorted(
@@ -97,7 +101,7 @@ def write_contact_sheets(
     paths = []
     for start in track(range(0, len(listed), 100), "Drawing contact sheets", progress):
         tiles = [packet_thumbnail(project, image, redactions) for image in listed[start : start + 100]]
-        paths.append(folder / f"contact-sheet-{len(paths) + 1}.jpg")
+        paths.append(Path(folder, f"contact-sheet-{len(paths) + 1}.jpg"))
         check_destination(project, paths[-1])
         files.write_file(paths[-1], encode_bare(contact_sheet(tiles), lossless=False))
     return paths
@@ -106,7 +110,7 @@ def write_contact_sheets(
 def issue_packets(
     project: Project,
     plan: PacketPlan,
-    folder: Path,
+    folder: Path | str,
     person: str,
     *,
     redactions: Redactions | None = None,
@@ -120,7 +124,9 @@ def issue_packets(
     if with_model and (card is None or plan.kind != "scan"):
         raise OculoopError("Only packets of scans carry a model, and only once a segmenter is trained.")
     ids = {grader: uuid.uuid4().hex[:12] for grader in plan.images}
-    paths = {g: folder / (re.sub(r"\W+", "-", f"{g[:40]}-{ids[g]}").strip("-") + PACKET_SUFFIX) for g in ids}
+    paths = {
+        g: Path(folder, re.sub(r"\W+", "-", f"{g[:40]}-{ids[g]}").strip("-") + PACKET_SUFFIX) for g in ids
+    }
     check_destination(project, *paths.values())
     readers: dict[Image, list[str]] = {}
     for grader, share in plan.images.items():

@@ -25,7 +25,7 @@ from oculoop.store.images import Kind
 from oculoop.store.project import Project
 
 
-def write_report(project: Project, out: Path, progress: Progress = silent) -> None:
+def write_report(project: Project, out: Path | str, progress: Progress = silent) -> None:
     import jinja2
 
     from oculoop.formats import charts
@@ -42,7 +42,7 @@ def write_report(project: Project, out: Path, progress: Progress = silent) -> No
     )
     templates.filters["number"] = lambda value, digits=3: "–" if value is None else f"{value:,.{digits}f}"
     page = templates.get_template("report.html").render(facts, charts=charts)
-    files.write_file(out, page.encode())
+    files.write_file(Path(out), page.encode())
 
 
 def _study(project: Project) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Training the segmenter and applying it. torch is loaded by the first call that needs it."""
 
 import importlib
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +10,7 @@ import numpy as np
 
 from oculoop.arrays import Floats
 from oculoop.errors import OculoopError
-from oculoop.formats.images import UnreadableFile, encode_png, read_image, to_grey
+from oculoop.formats.images import Paths, UnreadableFile, encode_png, read_image, to_grey
 from oculoop.formats.masks import encode_labels
 from oculoop.formats.names import unique_stems
 from oculoop.formats.sources import Skipped, find_sources
@@ -106,7 +105,7 @@ def predict_image(project: Project, grey: Floats) -> Prediction:
 
 
 def predict_masks(
-    project: Project, paths: Iterable[Path | str], out: Path | str, progress: Progress = silent
+    project: Project, paths: Paths, out: Path | str, progress: Progress = silent
 ) -> PredictedMasks:
     """Write `out/<stem>.png` and `out/uncertainty/<stem>.png`, at full size, for image files."""
     card, out = _current(project), Path(out)

@@ -22,24 +22,24 @@ def list_weights() -> list[PretrainedWeights]:
     return [PretrainedWeights(name, use, weights.find(name)) for name, use in weights.USED_BY.items()]
 
 
-def save_weights(folder: Path, progress: Progress = silent) -> list[Path]:
+def save_weights(folder: Path | str, progress: Progress = silent) -> list[Path]:
     """Put all weights in a folder that `install_weights` can read, downloading those that are missing."""
     from oculoop.learning import weights
 
-    targets = {name: folder / f"{name}.safetensors" for name in weights.USED_BY}
+    targets = {name: Path(folder, f"{name}.safetensors") for name in weights.USED_BY}
     for name, target in targets.items():
         files.write_file(target, weights.fetch(name, progress).read_bytes())
     return list(targets.values())
 
 
-def install_weights(folder: Path) -> list[str]:
+def install_weights(folder: Path | str) -> list[str]:
     """Copy in the weights found in a folder, as NAME.safetensors or NAME/model.safetensors, and name them."""
     import safetensors
 
     from oculoop.learning import weights
 
     places = (
-        (name, folder / f"{name}{end}")
+        (name, Path(folder, f"{name}{end}"))
         for name in weights.USED_BY
         for end in (".safetensors", "/model.safetensors")
     )
