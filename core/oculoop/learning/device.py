@@ -76,6 +76,11 @@ def autocast(device: torch.device, enabled: bool = True) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled and native, cache_enabled=False)
 
 
+def layout(device: torch.device, accelerated: bool = True) -> torch.memory_format:
+    """Channels last is faster, but on MPS some releases of torch get batch norm's gradients wrong in it."""
+    return torch.channels_last if accelerated and device.type != "mps" else torch.contiguous_format
+
+
 def within_memory(
     work: Callable[[torch.device, int], T], device: torch.device, batch_size: int, progress: Progress
 ) -> T:
@@ -110,7 +115,7 @@ def _card_works(index: int) -> bool:
 
 def _is_out_of_memory(error: Exception) -> bool:
     # Only CUDA's allocator has an exception of its own: MPS, cuDNN and the CPU say it in words.
-    signs = ("out of memory", "ALLOC_FAILED", "DefaultCPUAllocator")
+    signs = ("out of memory", "ALLOC_FAILED", "unable to find an engine", "DefaultCPUAllocator")
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(s in str(error) for s in signs)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from oculoop.progress import Progress, Stopped, Update
 _REPORT_SECONDS = 0.5
 _CURVE_POINTS = 200
 _STEPS_BEFORE_GRAPH = 3
+_MOST_STEPS_QUEUED = 2
 
 
 def warm_cosine(done: float) -> float:
@@ -107,7 +109,7 @@ class Run:
             if after_step:
                 after_step(done)
             if done == 1 or step == 1 or self.elapsed - reported > _REPORT_SECONDS:
-                mean = torch.stack(losses).mean().item()  # The only place that waits for the device.
+                mean = torch.stack(losses).mean().item()  # The only value read back from the device.
                 if not math.isfinite(mean):
                     raise OculoopError("Training became unstable and was abandoned. Try another --seed.")
                 self.report(stage, {curve: mean})
@@ -124,6 +126,7 @@ class _Gradients:
         self._stream = torch.cuda.Stream(device) if graph and device.type == "cuda" else None
         self._recorded: tuple[torch.cuda.CUDAGraph, Tensor] | None = None
         self._calls = 0
+        self._queued: deque[torch.cuda.Event] = deque()
 
     def compute(self) -> Tensor:
         if self._stream is None:
@@ -143,6 +146,10 @@ class _Gradients:
                     self._recorded = graph, self._eagerly()
             graph, value = self._recorded
             graph.replay()
+            # Left to run far ahead of the card, the host would overshoot the budget and be slow to stop.
+            self._queued.append(torch.cuda.current_stream().record_event())
+            if len(self._queued) > _MOST_STEPS_QUEUED:
+                self._queued.popleft().synchronize()
             return value.clone()
 
     def _eagerly(self) -> Tensor:

@@ -37,12 +37,13 @@ class Predictor:
 
     def __init__(self, network: Network) -> None:
         self._network, self._device = network, choose_device()
+        self._moved_to: torch.device | None = None  # Only once the whole network is there.
 
     def __call__(self, grey: Floats) -> Prediction:
         def attempt(device: torch.device, batch_size: int) -> Prediction:
-            if self._network.head.weight.device != device:
-                self._device = device
+            if self._moved_to != device:
                 self._network.to(device)
+                self._device = self._moved_to = device
             return predict(self._network, grey)
 
         return within_memory(attempt, self._device, 1, silent)

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from oculoop.arrays import BACKGROUND, UNLABELLED
-from oculoop.learning.device import autocast
+from oculoop.learning.device import autocast, layout
 from oculoop.learning.loop import Run, warm_cosine
 from oculoop.learning.uamm import losses
 from oculoop.learning.uamm.augmentation import random_appearance
@@ -36,8 +36,7 @@ class Trainer:
         self.micro = network.to(device)
         if settings.frozen and settings.pretrained:
             self.micro.freeze_costly_layers()
-        if settings.accelerated:
-            self.micro.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.micro.to(memory_format=layout(device, settings.accelerated))  # type: ignore[call-overload]
         examples = with_background(examples)
         masked = [example for example in examples if example.scribbles is None]
         scribbled = [example for example in examples if example.scribbles is not None]
