@@ -22,7 +22,7 @@ from .operations.erasing import erase_patient
 from .operations.exporting import export_key, export_masks, export_overlays, export_scribbles, export_seg
 from .operations.graders import grading_status, list_graders, next_reads, reinstate_grader, withdraw_grader
 from .operations.images import get_image, list_images, load_pixels
-from .operations.importing import import_images, plan_import
+from .operations.importing import apply_manifest, import_images, plan_import
 from .operations.label_import import import_masks, import_scribbles
 from .operations.landmarks import import_landmarks, place_landmarks
 from .operations.learning_curve import correction_trend, learning_curve
@@ -41,6 +41,7 @@ from .operations.packets import (
     write_contact_sheets,
 )
 from .operations.photo_queue import photo_queue
+from .operations.previewing import current_mask, preview_file
 from .operations.projects import add_class, change_class, create_project, list_classes, open_project
 from .operations.report import write_report
 from .operations.reviewing import review_photos, unmask
@@ -65,6 +66,7 @@ from .operations.voting import (
 )
 from .operations.weights import install_weights, save_weights
 from .progress import Cancelled, Stopped, Update
+from .segmentation.biometry.bare_mask import measure_mask
 from .segmentation.strokes import Stroke
 from .store.project import Project
 
@@ -82,6 +84,7 @@ __all__ = [
     "add_class",
     "add_stroke",
     "adjudicate",
+    "apply_manifest",
     "back_up",
     "cast_vote",
     "change_class",
@@ -90,6 +93,7 @@ __all__ = [
     "correction_trend",
     "create_demo",
     "create_project",
+    "current_mask",
     "current_model",
     "enter_panel",
     "erase_patient",
@@ -130,6 +134,7 @@ __all__ = [
     "load_pixels",
     "mark_done",
     "mask_agreement",
+    "measure_mask",
     "measure_scan",
     "merge_returns",
     "move_project",
@@ -143,6 +148,7 @@ __all__ = [
     "predict_grades",
     "predict_masks",
     "predict_scan",
+    "preview_file",
     "project_agreement",
     "project_status",
     "redo",

@@ -1,6 +1,8 @@
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -69,3 +71,9 @@ def test_a_path_may_be_text_and_need_not_be_in_a_list(project, tmp_path):
         oculoop.mark_done(work, oculoop.list_images(work, "scan")[0].id, "A")
         oculoop.return_packet(work, str(tmp_path / "back"))
     assert oculoop.merge_returns(project, str(tmp_path / "back")).added == {"back": 1}
+
+
+def test_the_manual_lists_every_function():
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"`(\w+)`", manual.partition("| For |")[2]))
+    assert listed == {name for name in oculoop.__all__ if name.islower()}
