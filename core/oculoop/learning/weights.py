@@ -2,14 +2,16 @@
 
 import io
 import logging
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
 import platformdirs
+import safetensors
 from tqdm import tqdm
 
-from oculoop.errors import WeightsUnavailable
+from oculoop.errors import OculoopError, WeightsUnavailable
 from oculoop.progress import Cancelled, Progress, Stopped, Update
 
 USED_BY = {
@@ -19,6 +21,11 @@ USED_BY = {
 }
 """Every set of weights that a preset starts from, by timm name."""
 
+_LAST_TENSOR = {
+    "mobilenetv3_large_100.ra_in1k": "blocks.6.0.conv.weight",
+    "resnet50.a1_in1k": "layer4.2.conv3.weight",
+    "vit_small_patch14_dinov2.lvd142m": "blocks.11.ls2.gamma",
+}
 _HUB_FILE = "model.safetensors"
 _CONNECT_SECONDS = 5
 
@@ -36,10 +43,20 @@ def find(name: str) -> Path | None:
     return Path(cached) if isinstance(cached, str) else None
 
 
+def checked(name: str, path: Path) -> Path:
+    """timm would take another network's file without a word, and leave the weights random."""
+    with suppress(safetensors.SafetensorError), safetensors.safe_open(path, "numpy") as file:
+        if name not in _LAST_TENSOR or _LAST_TENSOR[name] in set(file.keys()):
+            return path
+    raise OculoopError(
+        f"{path} is damaged, was not copied whole, or is not {name}. Delete it, and get it again."
+    )
+
+
 def fetch(name: str, progress: Progress) -> Path:
     """The weights file, downloaded if need be."""
     if path := find(name):
-        return path
+        return checked(name, path)
 
     class Bar(tqdm):
         def __init__(self, **options: Any) -> None:

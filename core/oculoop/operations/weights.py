@@ -34,8 +34,6 @@ def save_weights(folder: Path | str, progress: Progress = silent) -> list[Path]:
 
 def install_weights(folder: Path | str) -> list[str]:
     """Copy in the weights found in a folder, as NAME.safetensors or NAME/model.safetensors, and name them."""
-    import safetensors
-
     from oculoop.learning import weights
 
     places = (
@@ -43,17 +41,12 @@ def install_weights(folder: Path | str) -> list[str]:
         for name in weights.USED_BY
         for end in (".safetensors", "/model.safetensors")
     )
-    found = {name: path for name, path in places if path.is_file()}
+    found = {name: weights.checked(name, path) for name, path in places if path.is_file()}
     if not found:
         wanted = ", ".join(f"{name}.safetensors" for name in weights.USED_BY)
         raise OculoopError(
             f"{folder} holds none of {wanted}. Run `oculoop weights --save FOLDER` on a PC with internet."
         )
-    for path in found.values():
-        try:
-            safetensors.safe_open(path, "numpy")
-        except safetensors.SafetensorError as error:
-            raise OculoopError(f"{path} is damaged or was not copied whole. Copy it again.") from error
     for name, path in found.items():
         files.write_file(weights.installed_path(name), path.read_bytes())
     return list(found)
