@@ -29,15 +29,16 @@ SCREEN_NAMES = [action.id.removeprefix("go_") for action in SCREENS]
 DIGITS = tuple(Action(f"digit_{digit}", f"Choice {digit}", str(digit)) for digit in (*range(1, 10), 0))
 """A screen names these after its classes or grades."""
 
-STUDY = (
-    Action("import_votes", "Import votes…"),
-    Action("import_landmarks", "Import scleral spurs…"),
-    Action("export", "Export…", "Ctrl+E"),
-    Action("report", "Write the report…"),
+_TABLES = Action("import_votes", "Import votes…"), Action("import_landmarks", "Import scleral spurs…")
+_RESULTS = Action("export", "Export…", "Ctrl+E"), Action("report", "Write the report…")
+_RUNNING = (
     Action("issue_packets", "Issue work packets…"),
     Action("merge_packets", "Merge returned work…"),
+    Action("protocol", "Change the protocol…"),
+    Action("grading_scale", "Change the grading scale…"),
     Action("erase", "Erase a patient…"),
 )
+STUDY = (*_TABLES, *_RESULTS, *_RUNNING)
 """On offer everywhere. Where the current screen does not handle one, the Study screen does."""
 
 # A menu is a list of groups. It shows the actions that the window or the current screen handles.
@@ -54,10 +55,12 @@ MENUS: dict[str, list[tuple[Action, ...]]] = {
             Action("import_photos", "Import photographs…", "Ctrl+Shift+I"),
             Action("import_scribbles", "Import scribbles…"),
             Action("import_masks", "Import masks…"),
+            *_TABLES,
         ),
-        STUDY,
+        _RESULTS,
         (Action("return_packet", "Return my work…", "", "send-outline"),),
         (
+            Action("back_up", "Back up now"),
             Action("save_copy", "Save a copy…"),
             Action("check", "Check the project"),
             Action("restore", "Restore a backup…"),
@@ -147,6 +150,7 @@ MENUS: dict[str, list[tuple[Action, ...]]] = {
             Action("export_model", "Export the picked model…", "", "tray-arrow-up"),
         ),
     ],
+    "&Study": [_RUNNING],
     "G&o": [
         (
             Action("previous", "Previous image", "A PgUp", "chevron-left", repeats=True),

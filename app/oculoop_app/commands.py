@@ -73,9 +73,16 @@ def _choose_packet(window: "Window") -> None:
 
 
 def _import(window: "Window", session: "Session", what: "What", paths: list[Path]) -> None:
-    from oculoop_app.views.importing.dialog import open_import
+    from oculoop_app.views.importing.dialog import ImportDialog
 
-    open_import(window, session, what, paths)
+    def show_them() -> None:
+        screens = ("grade", "review") if dialog.what == "photos" else ("scribble",)
+        if window.current not in (*screens, "study"):
+            window.go_to(screens[0])
+
+    dialog = ImportDialog(window, session, what, paths)
+    dialog.imported.connect(show_them)
+    dialog.open()
 
 
 def _in_study(window: "Window", action_id: str) -> None:

@@ -13,14 +13,19 @@ if TYPE_CHECKING:
 
 
 def start_application() -> "QApplication":
+    from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QApplication
 
     from oculoop_app.theme import apply_theme
+    from oculoop_app.workers.garbage import collect_on_this_thread
 
     # A thread that works in Python would otherwise hold the window up for 5 ms after every call into Qt.
     sys.setswitchinterval(0.0005)
     application = QApplication(sys.argv[:1])
+    # Qt would drop the pointer's moves while the window is busy, and a curved stroke would become its chord.
+    application.setAttribute(Qt.ApplicationAttribute.AA_CompressHighFrequencyEvents, False)
     apply_theme(application)
+    collect_on_this_thread(application)
     return application
 
 

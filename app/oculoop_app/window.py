@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent, Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QMainWindow, QStackedWidget
 
@@ -13,11 +13,11 @@ from oculoop_app import commands
 from oculoop_app.actions import SCREEN_NAMES
 from oculoop_app.failures import explain
 from oculoop_app.menus import Menus
-from oculoop_app.preferences import preferences, recent, remember
+from oculoop_app.preferences import preferences, recent, remember, stored_layout
 from oculoop_app.views.welcome.screen import WelcomeScreen
 from oculoop_app.widgets.basics import frame, row
 from oculoop_app.widgets.chrome import Navigation, StatusBar
-from oculoop_app.widgets.dialogs import Reporter, ask, reporting, tell
+from oculoop_app.widgets.dialogs import Reporter, ask, dropped_paths, reporting, tell
 
 # The store, numpy and OpenCV are loaded only once a project opens, which keeps the launch short.
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Window(QMainWindow, Reporter):
         self.setStatusBar(self._status)
         self.setCentralWidget(frame(row(self._navigation, self._stack, spacing=0)))
         self.setAcceptDrops(True)
-        if not self.restoreGeometry(cast(QByteArray, preferences().value("geometry", QByteArray()))):
+        if not self.restoreGeometry(stored_layout("geometry")):
             self.resize(self.screen().availableSize() * 0.9)
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self.go_to("welcome")
@@ -112,13 +112,11 @@ class Window(QMainWindow, Reporter):
         return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+        event.setAccepted(bool(dropped_paths(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
         with reporting(self):
-            commands.take_drop(
-                self, [Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()]
-            )
+            commands.take_drop(self, dropped_paths(event))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self._may_close(self.close))

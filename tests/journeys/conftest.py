@@ -122,7 +122,7 @@ class User:
         """Let every task on a thread finish, and whatever those start. Worker processes go on."""
         for _ in range(2):  # Painting may start more.
             QApplication.processEvents()
-            while threads._running:
+            while threads.tasks_running():
                 time.sleep(0.001)
                 QApplication.processEvents()
 

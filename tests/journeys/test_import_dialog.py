@@ -33,14 +33,14 @@ def drops(user, *paths):
 
 
 def table(user):
-    files = user.dialog.table.files
+    files = user.dialog.table.model()
     lines = [[files.index(row, column).data() for column in range(5)] for row in range(files.rowCount())]
     return {name: rest for name, *rest in lines}
 
 
 def selects(user, name):
     view = user.dialog.table
-    cell = view.visualRect(view.files.index(list(table(user)).index(name), 0))
+    cell = view.visualRect(view.model().index(list(table(user)).index(name), 0))
     QTest.mouseClick(
         view.viewport(), Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, cell.center()
     )

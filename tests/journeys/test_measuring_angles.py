@@ -80,6 +80,7 @@ def test_numbers_follow_the_spur_before_it_is_dropped(user, project, image_id):
     start, forwards = (canvas.mapFromScene(QPointF(*xy)) for xy in ((x, y), (x + 8, y - 9)))
     QTest.mousePress(canvas.viewport(), Qt.MouseButton.LeftButton, pos=start)
     QTest.mouseMove(canvas.viewport(), forwards)
+    user.rests()
     assert float(aod.text()) > before + 0.1 and states(project, image_id) == {}
     QTest.mouseRelease(canvas.viewport(), Qt.MouseButton.LeftButton, pos=forwards)
     assert states(project, image_id) == {"left": "confirmed"}

@@ -15,11 +15,10 @@ from oculoop_app.views.welcome.forms import usual_place
 from oculoop_app.widgets.basics import label, when
 from oculoop_app.widgets.dialogs import Dialog, ask, choose_folder, reporting, tell
 from oculoop_app.widgets.progress import ProgressDialog
+from oculoop_app.widgets.wording import first_lines
 
 if TYPE_CHECKING:
     from oculoop_app.window import Window
-
-_PROBLEMS_LISTED = 8
 
 
 def handlers(window: "Window", session: Session) -> Handlers:
@@ -35,11 +34,16 @@ def handlers(window: "Window", session: Session) -> Handlers:
         )
 
     def checked(problems: list[str]) -> None:
-        more = [f"… and {len(problems) - _PROBLEMS_LISTED:,} more."] * (len(problems) > _PROBLEMS_LISTED)
-        text = "\n".join(problems[:_PROBLEMS_LISTED] + more) or "Every image, label and model is intact."
+        text = first_lines(problems) or "Every image, label and model is intact."
         tell(window, "The check found problems" if problems else "The project is sound", text)
 
     return {
+        "back_up": lambda: ProgressDialog(
+            window,
+            "Backing up",
+            lambda _: backups.back_up(project),
+            lambda _: session.message.emit("The backup is made. Restore a backup goes back to it."),
+        ),
         "save_copy": lambda: choose_folder(window, "Save a copy in", copy_into),
         "check": lambda: ProgressDialog(
             window, "Checking the project", lambda progress: check_project(project, progress), checked

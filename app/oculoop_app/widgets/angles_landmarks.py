@@ -28,7 +28,9 @@ class LandmarkList(QWidget):
                 ("crosshairs", f"Place the {title.lower()} with a click", self.place_asked),
                 ("eye-off-outline", f"The {title.lower()} is not visible", self.hide_asked),
             )
-            buttons = (_button(picture, text, partial(signal.emit, name)) for picture, text, signal in actions)
+            buttons = (
+                _button(picture, text, partial(signal.emit, name)) for picture, text, signal in actions
+            )
             rows.append(row(label(title), None, self._states[name], 4, *buttons, spacing=0))
         self.setLayout(column(*rows, spacing=0))
 

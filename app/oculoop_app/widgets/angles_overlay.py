@@ -1,7 +1,5 @@
 """Landmarks to drag, and the lines along which the measures were taken, on a canvas."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 from PySide6.QtWidgets import (
@@ -16,7 +14,8 @@ from oculoop.segmentation.biometry.landmarks import TITLES, Landmark, Landmarks,
 from oculoop.segmentation.biometry.measures import Measurements
 from oculoop.segmentation.biometry.outlines import Point
 from oculoop_app.theme import GOOD, MUTED, SERIES, TEXT
-from oculoop_app.widgets.canvas import Canvas, Tool
+from oculoop_app.widgets.canvas import Canvas, thin_pen
+from oculoop_app.widgets.tools import Click
 
 PROPOSED = SERIES[4]
 STATE_COLOURS: dict[State, str] = {
@@ -72,30 +71,21 @@ class AngleOverlay(QObject):
         self._chosen.setPath(picked)
 
     def place_by_click(self, name: Name) -> None:
-        def place(point: QPointF) -> None:
+        def place(xy: Point) -> None:
             self._canvas.set_tool(None)
-            self.dropped.emit(name, self.on_scan(point))
+            self.dropped.emit(name, self.on_scan(QPointF(*xy)))
 
-        self._canvas.set_tool(_Click(place))
+        self._canvas.set_tool(Click(place))
 
     def on_scan(self, point: QPointF) -> Point:
         area = self._canvas.picture.boundingRect()
         return min(max(point.x(), 0), area.width() - 1), min(max(point.y(), 0), area.height() - 1)
 
     def _path_item(self, colour: str, width: int) -> QGraphicsPathItem:
-        item, pen = QGraphicsPathItem(self._root), QPen(QColor(colour), width)
-        pen.setCosmetic(True)
-        item.setPen(pen)
+        item = QGraphicsPathItem(self._root)
+        item.setPen(thin_pen(colour, width))
         item.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         return item
-
-
-class _Click(Tool):
-    def __init__(self, place: Callable[[QPointF], None]) -> None:
-        self._place = place
-
-    def release(self, point: QPointF) -> None:
-        self._place(point)
 
 
 class _Handle(QGraphicsItem):
@@ -125,7 +115,9 @@ class _Handle(QGraphicsItem):
         grip.addEllipse(QPointF(), _GRIP_PX, _GRIP_PX)
         return grip
 
-    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
+    def paint(
+        self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
+    ) -> None:
         colour, mark = QColor(STATE_COLOURS[self.state]), QPainterPath()
         if self.state == "not visible":
             for x in (-6, 6):
@@ -147,7 +139,8 @@ class _Handle(QGraphicsItem):
 
     def mouseMoveEvent(self, event: QGraphicsSceneMouseEvent) -> None:
         self._moved = True
-        self._overlay.dragged.emit(self._name, self._overlay.on_scan(event.scenePos() + self._grip))
+        self.setPos(*self._overlay.on_scan(event.scenePos() + self._grip))
+        self._overlay.dragged.emit(self._name, (self.x(), self.y()))
 
     def mouseReleaseEvent(self, event: QGraphicsSceneMouseEvent) -> None:
         if self._moved:

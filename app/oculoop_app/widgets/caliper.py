@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPainterPath, QPen
-from PySide6.QtWidgets import QGraphicsPathItem
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QPainterPath
 
-from oculoop_app.widgets.canvas import Canvas, Tool
+from oculoop_app.widgets.canvas import Canvas, Tool, thin_pen
 
 _STEPS = ("top of the disc", "top of the cup", "bottom of the cup", "bottom of the disc")
 _DISC_COLOUR, _CUP_COLOUR = "#ffffff", "#00e5ff"  # Neither occurs in a fundus, in colour or red-free.
@@ -20,7 +19,9 @@ class Caliper(Tool):
         self._canvas, self._on_change = canvas, on_change
         self._points: list[QPointF] = []
         self._held = 0
-        self._marks = [self._path(colour) for colour in (_DISC_COLOUR, _CUP_COLOUR)]
+        self._marks = [
+            canvas.scene().addPath(QPainterPath(), thin_pen(colour)) for colour in (_DISC_COLOUR, _CUP_COLOUR)
+        ]
         canvas.zoomed.connect(self._draw)
 
     @property
@@ -65,11 +66,6 @@ class Caliper(Tool):
         self._points[self._held] = point
         self._draw()
         self._on_change()
-
-    def _path(self, colour: str) -> QGraphicsPathItem:
-        pen = QPen(QColor(colour), 2, c=Qt.PenCapStyle.FlatCap)
-        pen.setCosmetic(True)
-        return self._canvas.scene().addPath(QPainterPath(), pen)
 
     def _draw(self) -> None:
         whole = len(self._points) == len(_STEPS)

@@ -10,6 +10,7 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPen,
     QPointingDevice,
     QResizeEvent,
     QTabletEvent,
@@ -27,6 +28,13 @@ _ZOOM_STEP = 1.25
 _MOST_ZOOM = 40.0
 _WHEEL_NOTCH = 120
 _ROOM_TO_PAN_PX = 1e5
+
+
+def thin_pen(colour: QColor | str, width: int = 2) -> QPen:
+    """Its width is on the screen, whatever the zoom."""
+    pen = QPen(QColor(colour), width)
+    pen.setCosmetic(True)
+    return pen
 
 
 class Tool:

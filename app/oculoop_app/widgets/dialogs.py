@@ -5,12 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
 
 from oculoop.progress import Cancelled
 from oculoop_app.failures import explain
 from oculoop_app.preferences import recent, remember
 from oculoop_app.widgets.basics import Part, button, column, label, row
+
+TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.xls *.ods)"
 
 
 class Dialog(QDialog):
@@ -103,6 +106,10 @@ def reporting(owner: QObject) -> Iterator[None]:
         report(owner, error)
 
 
+def dropped_paths(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+
+
 def choose_files(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> None:
     _choose(parent, title, lambda *paths: then(list(paths)), QFileDialog.FileMode.ExistingFiles)
 
@@ -112,7 +119,7 @@ def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -
 
 
 def choose_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], object]) -> None:
-    """`kinds` is a filter such as "Tables (*.csv *.xlsx)"."""
+    """`kinds` is a filter such as TABLES."""
     _choose(parent, title, then, QFileDialog.FileMode.ExistingFile, kinds)
 
 

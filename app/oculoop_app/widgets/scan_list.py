@@ -4,19 +4,17 @@ from collections.abc import Callable
 from pathlib import PurePath
 from typing import NamedTuple
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, QRect, Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap, QPixmapCache
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from oculoop.errors import OculoopError
 from oculoop.operations.annotating import ScanRow
-from oculoop.operations.images import Image
 from oculoop_app import theme
-from oculoop_app.widgets.basics import tooltip
 from oculoop_app.widgets.picture import Bytes, as_qimage
+from oculoop_app.widgets.table import Index
+from oculoop_app.widgets.wording import frame_of
 from oculoop_app.workers.threads import Task
-
-Index = QModelIndex | QPersistentModelIndex
 
 ROW_HEIGHT = 66
 _THUMBNAILS_AT_ONCE = 12
@@ -29,13 +27,11 @@ class Entry(NamedTuple):
     folded: bool
     """Whether it stands for all the frames of its file."""
 
-
-def title_of(image: Image) -> str:
-    return image.name + _frame_of(image)
-
-
-def _frame_of(image: Image) -> str:
-    return f", frame {image.frame + 1}" if image.frame_count > 1 else ""
+    @property
+    def text(self) -> str:
+        """All of it, for tooltips and screen readers."""
+        image = self.scan.image
+        return f"{image.name}{frame_of(image)}\n{status_of(self.scan)}\n{self.reason}".strip()
 
 
 def status_of(scan: ScanRow) -> str:
@@ -43,33 +39,19 @@ def status_of(scan: ScanRow) -> str:
     return (f"Done, {labelled.lower() or 'no labels'}" if scan.done else labelled) or "Not started"
 
 
-class ScanModel(QAbstractListModel):
-    def __init__(self, parent: QObject, entry: Callable[[int], Entry]) -> None:
-        super().__init__(parent)
-        self.entry, self.count = entry, 0
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return self.count
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
-            return None
-        scan, reason, _ = self.entry(index.row())
-        text = f"{title_of(scan.image)}\n{status_of(scan)}\n{reason}".strip()
-        return tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else text
-
-
 class ScanDelegate(QStyledItemDelegate):
-    def __init__(self, viewport: QWidget, model: ScanModel, thumbnail: Callable[[str], Bytes]) -> None:
+    def __init__(
+        self, viewport: QWidget, entry: Callable[[int], Entry], thumbnail: Callable[[str], Bytes]
+    ) -> None:
         super().__init__(viewport)
-        self._viewport, self._model, self._thumbnail = viewport, model, thumbnail
+        self._viewport, self._entry, self._thumbnail = viewport, entry, thumbnail
         self._unreadable: set[str] = set()
         self._wanted: dict[str, None] = {}
         self._loading = False
         self._tick = theme.icon("check-circle", theme.GOOD)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        scan, reason, folded = self._model.entry(index.row())
+        scan, reason, folded = self._entry(index.row())
         area: QRect = option.rect
         painter.save()
         if option.state & QStyle.StateFlag.State_Selected:
@@ -79,7 +61,7 @@ class ScanDelegate(QStyledItemDelegate):
         if scan.done and not folded:
             self._tick.paint(painter, QRect(slot.right() - 17, slot.bottom() - 17, 16, 16))
         text = QRect(slot.right() + 9, area.top() + 5, area.right() - slot.right() - 13, 20)
-        name = PurePath(scan.image.name).stem + ("" if folded else _frame_of(scan.image))
+        name = PurePath(scan.image.name).stem + ("" if folded else frame_of(scan.image))
         font = painter.font()
         font.setPixelSize(12)
         painter.setFont(font)

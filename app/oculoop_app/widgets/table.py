@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from oculoop_app.widgets.basics import tooltip
@@ -13,7 +14,7 @@ Cell = Callable[[int, int], str]
 """The text at a row and column."""
 
 _ROOT = QModelIndex()
-ROW_POINTS = 26
+_ROW_POINTS = 26
 
 
 class _Cells(QAbstractTableModel):
@@ -23,6 +24,7 @@ class _Cells(QAbstractTableModel):
         self.meanings: Sequence[str] = ()
         self.count = 0
         self.cell: Cell = lambda row, column: ""
+        self.colour: Cell = lambda row, column: ""
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return self.count
@@ -33,9 +35,11 @@ class _Cells(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
             return self.cell(index.row(), index.column())
-        return (
-            tooltip(self.cell(index.row(), index.column())) if role == Qt.ItemDataRole.ToolTipRole else None
-        )
+        if role == Qt.ItemDataRole.ForegroundRole and (colour := self.colour(index.row(), index.column())):
+            return QColor(colour)
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tooltip(self.cell(index.row(), index.column()))
+        return None
 
     def headerData(self, section: int, _: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole and section < len(self.headers):
@@ -61,7 +65,7 @@ class Table(QTableView):
         self.setTabKeyNavigation(False)
         self.setStyleSheet("QTableView::item { padding: 0 5px }")
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(ROW_POINTS)
+        self.verticalHeader().setDefaultSectionSize(_ROW_POINTS)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QColor, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainterPath, QPolygonF
 
 from oculoop.segmentation.strokes import PointsXY
-from oculoop_app.widgets.canvas import Canvas, Tool
+from oculoop_app.widgets.canvas import Canvas, Tool, thin_pen
 
 _CLOSING_DISTANCE_PT = 8
 _ABOVE_OVERLAYS = 10
@@ -14,12 +14,6 @@ _ABOVE_OVERLAYS = 10
 
 def _xy(point: QPointF) -> tuple[float, float]:
     return round(point.x(), 2), round(point.y(), 2)
-
-
-def _pen(colour: QColor) -> QPen:
-    pen = QPen(colour, 2)
-    pen.setCosmetic(True)
-    return pen
 
 
 class Brush(Tool):
@@ -38,7 +32,7 @@ class Brush(Tool):
         self._ring.hide()
 
     def show_as(self, colour: QColor, width_px: int) -> None:
-        self._ring.setPen(_pen(colour))
+        self._ring.setPen(thin_pen(colour))
         self._ring.setRect(-width_px / 2, -width_px / 2, width_px, width_px)
 
     def press(self, point: QPointF) -> None:
@@ -80,7 +74,7 @@ class Polygon(Tool):
         return bool(self._corners)
 
     def show_as(self, colour: QColor) -> None:
-        self._outline.setPen(_pen(colour))
+        self._outline.setPen(thin_pen(colour))
 
     def press(self, point: QPointF) -> None:
         if len(self._corners) > 2 and self._near(point, self._corners[0]):

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QHeaderView, QLineEdit, QTableView
+from PySide6.QtWidgets import QComboBox, QFrame, QHeaderView, QLineEdit
 
 from oculoop.operations.annotating import ScanRow
 from oculoop.operations.images import Image
 from oculoop_app.widgets.basics import column, label, row
 from oculoop_app.widgets.picture import Bytes
-from oculoop_app.widgets.scan_list import ROW_HEIGHT, Entry, ScanDelegate, ScanModel
+from oculoop_app.widgets.scan_list import ROW_HEIGHT, Entry, ScanDelegate
+from oculoop_app.widgets.table import Table
 
 _FILTERS: dict[str, Callable[[ScanRow], object]] = {
     "All": lambda scan: True,
@@ -44,19 +45,15 @@ class Worklist(QFrame):
         self.sorting.setToolTip("The queue puts the scans most worth your time first")
         self.filter.addItems(list(_FILTERS))
         self._count = label(role="muted")
-        self._model = ScanModel(self, self.entry)
         # Unlike a list view, a table never visits the rows that are out of sight.
-        self.view = view = QTableView(showGrid=False)
-        view.setModel(self._model)
-        view.setItemDelegate(ScanDelegate(view.viewport(), self._model, thumbnail))
+        self.view = view = Table(["Scans"])
+        view.setItemDelegate(ScanDelegate(view.viewport(), self._entry, thumbnail))
         view.setProperty("role", "plain")
         view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        view.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        view.setVerticalScrollMode(Table.ScrollMode.ScrollPerPixel)
         view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
-        for header in (view.horizontalHeader(), view.verticalHeader()):
-            header.hide()
+        view.horizontalHeader().hide()
         top = column(self.search, row(self.sorting, self.filter, spacing=6), margin=8, spacing=6)
         self.setLayout(column(top, view, row(self._count, margin=8), spacing=0))
         view.clicked.connect(self._clicked)
@@ -66,7 +63,7 @@ class Worklist(QFrame):
             choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             choice.currentIndexChanged.connect(self._arrange)
 
-    def entry(self, number: int) -> Entry:
+    def _entry(self, number: int) -> Entry:
         scan = self.scans[self._rows[number]]
         return Entry(scan, self.reasons.get(scan.image.id, ""), self._folds(scan.image))
 
@@ -134,15 +131,13 @@ class Worklist(QFrame):
         for image_id in self.order:
             folds = self._folds(image := self.scans[image_id].image)
             rows.setdefault((folds, image.content_hash if folds else image_id), image_id)
-        self._model.beginResetModel()
-        self._rows, self._model.count = list(rows.values()), len(rows)
-        self._model.endResetModel()
+        self._rows = list(rows.values())
+        self.view.show_cells(len(rows), lambda number, _: self._entry(number).text)
 
     def _select(self) -> None:
         if self._current in self._rows:
-            index = self._model.index(self._rows.index(self._current))
-            self.view.setCurrentIndex(index)
-            self.view.scrollTo(index)
+            self.view.pick(self._rows.index(self._current))
+            self.view.scrollTo(self.view.currentIndex())
 
     def _show_count(self) -> None:
         shown = f", {len(self.order):,} listed" if len(self.order) < len(self.scans) else ""

@@ -130,6 +130,10 @@ class Latest:
             callback(value)
 
 
+def tasks_running() -> bool:
+    return bool(_running)
+
+
 def end_tasks() -> None:
     """Cancel every task, wait for it and drop its result, before the project closes under it."""
     tasks = list(_running)

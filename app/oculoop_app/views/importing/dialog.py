@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QStackedWidget, QWidget
 
@@ -19,8 +19,9 @@ from oculoop_app.views.importing import rows
 from oculoop_app.views.importing.grouping import GroupingControls
 from oculoop_app.views.importing.table import FileTable
 from oculoop_app.widgets.basics import EmptyState, button, column, frame, label, row
-from oculoop_app.widgets.dialogs import choose_files, choose_folder
+from oculoop_app.widgets.dialogs import choose_files, choose_folder, dropped_paths
 from oculoop_app.widgets.progress import ProgressBar
+from oculoop_app.widgets.wording import counted
 from oculoop_app.workers.threads import Latest, Task
 
 What = Literal["scans", "photos", "scribbles", "masks"]
@@ -41,11 +42,9 @@ _UNGROUPED = (
 )
 
 
-def open_import(parent: QWidget, session: Session, what: What, paths: Sequence[Path]) -> None:
-    ImportDialog(parent, session, what, paths).open()
-
-
 class ImportDialog(QDialog):
+    imported = Signal()
+
     def __init__(self, parent: QWidget, session: Session, what: What, paths: Sequence[Path]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Import")
@@ -107,12 +106,10 @@ class ImportDialog(QDialog):
         self._check()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(
-            self.stage == "choosing" and any(url.isLocalFile() for url in event.mimeData().urls())
-        )
+        event.setAccepted(self.stage == "choosing" and bool(dropped_paths(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.add_paths([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+        self.add_paths(dropped_paths(event))
 
     def reject(self) -> None:
         """While files are being imported, stop that first, so that the user sees what came of it."""
@@ -138,7 +135,7 @@ class ImportDialog(QDialog):
         self._plan = None
         self._grouper.cancel()
         self._empty.advice.setText(_KINDS[what][2])
-        self.table.show_rows([], with_patients=self._of_images)
+        self.table.show_files([], with_patients=self._of_images)
         if not paths:
             self._enter("choosing")
         elif what == "scribbles" or what == "masks":
@@ -176,7 +173,7 @@ class ImportDialog(QDialog):
         self._grouper.run(work, lambda result: self._show(*result), self._failed)
 
     def _show(self, shown: Sequence[rows.Row], notes: Sequence[str], sound: bool = True) -> None:
-        self.table.show_rows(shown, with_patients=self._of_images)
+        self.table.show_files(shown, with_patients=self._of_images)
         summary = rows.summary(shown, _KINDS[self.what][1], with_patients=self._of_images)
         self._enter("choosing", summary, notes)
         # Importing only duplicates is of use too: it regroups them and finds moved files again.
@@ -207,13 +204,14 @@ class ImportDialog(QDialog):
     def _imported(self, result: ImportResult | LabelImport) -> None:
         """Close, unless something happened that the table did not foretell."""
         self._announce()
-        summary = f"Imported {rows.counted(len(result.added), _KINDS[self.what][1])}."
+        self.imported.emit()
+        summary = f"Imported {counted(len(result.added), _KINDS[self.what][1])}."
         self._session.message.emit(summary)
         left_out = rows.left_out(result.duplicates, result.skipped)
         notes = result.changes if isinstance(result, ImportResult) else []
-        foretold = {each.path for each in self.table.files.rows if each.status != rows.NEW}
+        foretold = {each.path for each in self.table.files if each.status != rows.NEW}
         if notes or any(each.path not in foretold for each in left_out):
-            self.table.show_rows(left_out, with_patients=False)
+            self.table.show_files(left_out, with_patients=False)
             self._enter("finished", summary, notes)
         else:
             self.accept()

@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from oculoop.formats.manifests import Details
 from oculoop.formats.patterns import BY_FOLDER
-from oculoop_app.views.importing.rows import NEW, Row, counted
+from oculoop_app.views.importing.rows import NEW, Row
 from oculoop_app.widgets.basics import button, column, frame, label, row
-from oculoop_app.widgets.dialogs import choose_file
+from oculoop_app.widgets.dialogs import TABLES, choose_file
+from oculoop_app.widgets.wording import counted
 
 _RULES = {
     "From DICOM headers, where there are any": None,
@@ -85,9 +86,7 @@ class GroupingControls(QWidget):
         if self.manifest:
             self.use_manifest(None)
         else:
-            choose_file(
-                self, "Choose a manifest", "Tables (*.csv *.tsv *.txt *.xlsx *.xls *.ods)", self.use_manifest
-            )
+            choose_file(self, "Choose a manifest", TABLES, self.use_manifest)
 
     def _rule_chosen(self) -> None:
         self.own_pattern.setText(_RULES[self.rule.currentText()] or "")

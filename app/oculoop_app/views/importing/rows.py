@@ -10,6 +10,7 @@ from oculoop.operations.grouping import Grouping
 from oculoop.operations.images import Image
 from oculoop.operations.importing import ImportPlan
 from oculoop.operations.label_import import LabelImport
+from oculoop_app.widgets.wording import SPLITS, counted, frame_of
 
 NEW, DUPLICATE, SKIPPED = "New", "Duplicate", "Skipped"
 
@@ -36,7 +37,7 @@ def image_rows(plan: ImportPlan, grouping: Grouping, manifest: Path | None) -> l
         if spacing := details.spacing_xy_um or next(iter(file.header.spacings_xy_um), None):
             remarks.append(f"{spacing[0]:.3g} × {spacing[1]:.3g} µm")
         if details.split:
-            remarks.append(f"for {details.split}")
+            remarks.append(f"for {SPLITS[details.split]}")
         stand_in = stand_ins.get(folded(details.patient or ""))
         patient = stand_in or details.patient or ""
         rows.append(Row(file.path, NEW, ", ".join(remarks), patient, details.eye or "", frames))
@@ -49,19 +50,13 @@ def label_rows(plan: LabelImport) -> list[Row]:
 
 
 def _describe(scan: Image) -> str:
-    return f"{Path(scan.source_folder).name}/{scan.name}" + f", frame {scan.frame + 1}" * (
-        scan.frame_count > 1
-    )
+    return f"{Path(scan.source_folder).name}/{scan.name}{frame_of(scan)}"
 
 
 def left_out(duplicates: Sequence[Skipped], skipped: Sequence[Skipped]) -> list[Row]:
     """These come first, where they are seen without scrolling."""
     groups = (SKIPPED, skipped), (DUPLICATE, duplicates)
     return [Row(file.path, status, file.reason) for status, files in groups for file in files]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def summary(rows: Sequence[Row], noun: str, *, with_patients: bool) -> str:

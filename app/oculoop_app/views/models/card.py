@@ -12,6 +12,7 @@ from oculoop_app import theme
 from oculoop_app.widgets.basics import Part, column, frame, label, row, when
 from oculoop_app.widgets.plots import ConfusionMatrix, plot
 from oculoop_app.widgets.progress import duration
+from oculoop_app.widgets.wording import with_interval
 
 _CASES = {"all": "All cases", "hard": "Hard cases"}
 
@@ -78,13 +79,11 @@ def _screener_scores(by_cases: dict[str, Any], grades: list[str]) -> QFrame:
     for (cases, name), colour in zip(_CASES.items(), theme.SERIES, strict=False):
         if scores := by_cases.get(cases):
             heading = f"{name} ({scores['photos']:,} photographs, {scores['patients']:,} patients)"
-            columns[heading] = {metric: _estimate(**value) for metric, value in scores["metrics"].items()}
+            columns[heading] = {
+                metric: with_interval(**value, decimals=3) for metric, value in scores["metrics"].items()
+            }
             if scores["roc"]:
                 roc.plot(*np.transpose(scores["roc"]), pen=pg.mkPen(colour, width=2), name=name)
     matrix = ConfusionMatrix(by_cases["all"]["confusion"], grades, "Graders", "Model")
     intervals = label("Brackets give 95% intervals.", "muted")
     return frame(column(8, row(roc, matrix, spacing=24), _table(columns), intervals, None))
-
-
-def _estimate(value: float | None, ci: list[float] | None) -> str:
-    return "–" if value is None else f"{value:.3f}" + (f"  ({ci[0]:.3f} to {ci[1]:.3f})" if ci else "")

@@ -7,6 +7,7 @@ from oculoop.grading.scales import Grade
 from oculoop.operations import voting
 from oculoop.operations.reviewing import PhotoReview, Review, review_photo, review_photos, unmask
 from oculoop_app.menus import Handlers
+from oculoop_app.preferences import keep_layout
 from oculoop_app.session import Session
 from oculoop_app.views.review.histogram import EntropyHistogram
 from oculoop_app.views.review.listing import Listing
@@ -85,6 +86,7 @@ class ReviewScreen(Screen):
         split.addWidget(frame(row(overview, self.viewer, spacing=0)))
         split.addWidget(self.listing)
         split.setSizes([3000, 2000])
+        keep_layout(split, "review_layout")
         import_photos = button("Import photographs…", self.session.menus["import_photos"].trigger, "primary")
         advice = "Import fundus photographs. Their votes and the model's predictions will show here."
         self._pages = QStackedWidget()

@@ -28,7 +28,7 @@ class Viewer(QWidget):
         self.heat = Overlay(self.canvas.picture, heat_colours(), smooth=True)
         self.heat.setOpacity(_HEAT_OPACITY)
         self._notice, self._legend = EmptyState("image-off-outline", "", ""), label(role="muted")
-        self._key = ColourBar("Counted little", "much")
+        self._key = ColourBar("Mattered little", "most")
         self._key.setFixedWidth(170)
         self._key.hide()
         self._middle = QStackedWidget()

@@ -1,6 +1,6 @@
 """Measuring the scan on screen: its landmarks, its measures, and the prompt for a scale."""
 
-from PySide6.QtCore import QRectF, Signal
+from PySide6.QtCore import QRectF, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -50,6 +50,9 @@ class AnglePanel(QWidget):
         parts = self._prompt, self._list, self._confirm, self.table, self._flags, self._reasons, self._scale
         self.setLayout(column(*parts, None, spacing=6))
 
+        # On a slow computer, moves that pile up during one measurement share the next.
+        self._catching_up = QTimer(self, singleShot=True, interval=0)
+        self._catching_up.timeout.connect(self._show)
         self.overlay.dragged.connect(self._drag)
         self.overlay.dropped.connect(lambda name, xy: self._place({name: xy}))
         self._list.zoom_asked.connect(self._zoom_to)
@@ -138,7 +141,7 @@ class AnglePanel(QWidget):
 
     def _drag(self, name: Name, xy: Point) -> None:
         self._dragged = {name: Landmark(xy)}
-        self._show()
+        self._catching_up.start()
 
     def _confirm_proposals(self) -> None:
         self._place({name: mark.xy for name, mark in self.landmarks.items() if mark.state == "proposed"})
@@ -174,5 +177,7 @@ class AnglePanel(QWidget):
         self._scale.clear()
         if scale and scale.spacing_um:
             x_um, y_um = scale.spacing_um
-            self._scale.setText(f"Pixels {x_um:.4g} × {y_um:.4g} µm ({scale.source}). Refraction {scale.refraction}.")
+            self._scale.setText(
+                f"Pixels {x_um:.4g} × {y_um:.4g} µm ({scale.source}). Refraction {scale.refraction}."
+            )
         self.set_mask(*self._mask)

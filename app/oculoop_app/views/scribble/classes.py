@@ -13,6 +13,7 @@ from oculoop_app.session import Session
 from oculoop_app.theme import class_colour
 from oculoop_app.widgets.basics import button, column, label, row, scrolling, tooltip
 from oculoop_app.widgets.dialogs import Dialog
+from oculoop_app.widgets.wording import capital
 
 _LAST_DIGIT = 9
 _LONGEST_NAME_PX = 140
@@ -42,7 +43,7 @@ class ClassList(QWidget):
         for old in self._buttons.values():
             old.hide()
             old.deleteLater()
-        self.names = {t.id: t.name[:1].upper() + t.name[1:] for t in tissues if not t.retired}
+        self.names = {t.id: capital(t.name) for t in tissues if not t.retired}
         self.names[BACKGROUND] = "Background"
         self._buttons = {}
         for class_id, name in self.names.items():

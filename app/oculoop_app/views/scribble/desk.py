@@ -167,6 +167,7 @@ class Desk(QWidget):
             self._controls.insertWidget(0, self.angles)
             self._show_angles(self.editor.scan)
         self._drawing.setVisible(not measuring)
+        self.layers.set_measuring(measuring)
         self._retrain.setVisible(not measuring and not self._session.assignment)
         if self.angles:
             self.angles.setVisible(measuring)

@@ -6,9 +6,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 from oculoop_app.menus import Menus
 from oculoop_app.views.scribble.loading import Scan
 from oculoop_app.widgets.basics import button, column, label, row, tooltip
-from oculoop_app.widgets.scan_list import title_of
-
-_SPLITS = {"train": "training", "validation": "validation", "test": "test"}
+from oculoop_app.widgets.wording import SPLITS, frame_of
 
 
 class Footer(QFrame):
@@ -36,10 +34,10 @@ class Footer(QFrame):
         if scan:
             image = scan.image
             facts = (
-                title_of(image),
+                image.name + frame_of(image),
                 image.patient_id,
                 image.eye,
-                _SPLITS[image.split],
+                SPLITS[image.split],
                 scan.annotation.done and "done",
             )
             name = "  ·  ".join(fact for fact in facts if fact)

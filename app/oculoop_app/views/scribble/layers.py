@@ -40,7 +40,7 @@ class Layers(QWidget):
         self.setLayout(
             column(label("Show", "section"), *switches, self._bar, self._no_model, 2, form, spacing=5)
         )
-        self._has_uncertainty = False
+        self._has_uncertainty = self._measuring = False
         self._apply()
 
     def handlers(self) -> Handlers:
@@ -50,6 +50,11 @@ class Layers(QWidget):
         if has != self._has_uncertainty:
             self._has_uncertainty = has
             self._apply()
+
+    def set_measuring(self, measuring: bool) -> None:
+        """Strokes would hide the construction lines."""
+        self._measuring = measuring
+        self._apply()
 
     def reveal_mask(self) -> None:
         if not self._menus["show_mask"].isChecked():
@@ -62,7 +67,7 @@ class Layers(QWidget):
         on = {name: self._menus[name].isChecked() for name in _SWITCHES}
         for name, box in self._boxes.items():
             box.setChecked(on[name])
-        self._overlays.strokes.setVisible(on["show_strokes"])
+        self._overlays.strokes.setVisible(on["show_strokes"] and not self._measuring)
         self._overlays.mask.setVisible(on["show_mask"])
         self._overlays.uncertainty.setVisible(on["show_uncertainty"])
         # A filled mask would tint the uncertainty's colours.

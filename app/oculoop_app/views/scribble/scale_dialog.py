@@ -15,9 +15,9 @@ def ask_scale(parent: QWidget, session: Session, image: Image) -> None:
         tell(
             parent,
             "This scan has its own scale",
-            f"Its pixels are {scale.spacing_um[0]:.4g} µm wide and {scale.spacing_um[1]:.4g} µm deep (source: "
-            f"{scale.source}). To change that, import it again with a manifest that gives spacing_x_um and "
-            "spacing_y_um.",
+            f"Its pixels are {scale.spacing_um[0]:.4g} µm wide and {scale.spacing_um[1]:.4g} µm deep "
+            f"(source: {scale.source}). To change that, import it again with a manifest that gives "
+            "spacing_x_um and spacing_y_um.",
         )
         return
     form, (across_um, deep_um) = QFormLayout(), scale.spacing_um or (0, 0)

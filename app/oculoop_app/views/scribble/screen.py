@@ -2,10 +2,8 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import cast
 
-from PySide6.QtCore import QByteArray
-from PySide6.QtGui import QHideEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from oculoop.errors import OculoopError
@@ -13,7 +11,7 @@ from oculoop.operations.annotating import ScanRow, list_scans
 from oculoop.operations.images import get_image, thumbnail
 from oculoop.operations.scan_queue import scan_queue
 from oculoop_app.menus import Handlers
-from oculoop_app.preferences import preferences, recent, remember
+from oculoop_app.preferences import keep_layout, recent, remember
 from oculoop_app.session import Session
 from oculoop_app.views.screen import Screen
 from oculoop_app.views.scribble.desk import Desk
@@ -37,12 +35,13 @@ class ScribbleScreen(Screen):
         self._splitter.addWidget(self.desk)
         self._splitter.setStretchFactor(1, 1)
         self._splitter.setSizes([240, 1000])
-        self._splitter.restoreState(cast(QByteArray, preferences().value("scribble_layout", QByteArray())))
+        keep_layout(self._splitter, "scribble_layout")
         self._empty = EmptyState(
             "image-multiple-outline",
             "No scans yet",
-            "Drop a folder of AS-OCT scans here, or import them: PNG, JPEG, TIFF, BMP or DICOM.",
+            "Drop a folder of AS-OCT scans here: PNG, JPEG, TIFF, BMP or DICOM.",
             button("Import scans…", session.menus["import_scans"].trigger, "primary"),
+            button("Import fundus photographs…", session.menus["import_photos"].trigger),
         )
         self._pages = QStackedWidget()
         self._pages.addWidget(self._splitter)
@@ -87,8 +86,12 @@ class ScribbleScreen(Screen):
         self.desk.open_scan(image_id, self.worklist.reasons.get(image_id, ""))
         self.setFocus()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._read_ahead()
+
     def hideEvent(self, event: QHideEvent) -> None:
-        preferences().setValue("scribble_layout", self._splitter.saveState())
+        self.desk.loader.forget()  # Scans read ahead hold much memory.
         if self.desk.image_id:
             remember("scans", self.desk.image_id)
 
@@ -128,7 +131,7 @@ class ScribbleScreen(Screen):
             self.open_scan(first)
 
     def _read_ahead(self) -> None:
-        near = self.worklist.beside(1), self.worklist.beside(-1)
+        near = (self.worklist.beside(1), self.worklist.beside(-1)) if self.isVisible() else ()
         self.desk.loader.read_ahead([image_id for image_id in near if image_id])
 
     def _edited(self) -> None:

@@ -12,13 +12,13 @@ from oculoop.operations.agreement import project_agreement
 from oculoop.progress import Progress
 from oculoop_app import theme
 from oculoop_app.session import Session
-from oculoop_app.views.study.graders import interval
 from oculoop_app.views.study.page import MARGIN, Page, card, totals_would_unmask, withheld
 from oculoop_app.widgets.basics import EmptyState, frame, label, row, tooltip
 from oculoop_app.widgets.table import Index
-from oculoop_app.widgets.wording import counted
+from oculoop_app.widgets.wording import counted, with_interval
 
 _MOST_NAMED_COLUMNS = 7
+_FEWEST_TO_SHADE = 10
 
 
 class AgreementPage(Page[Agreement | None]):
@@ -42,9 +42,9 @@ class AgreementPage(Page[Agreement | None]):
         grid = QGridLayout()
         grid.setSpacing(10)
         lines = [("", "Value (95% interval)", "n")]
-        lines += [
-            (title, interval(each := found.coefficients[key]), f"{each.n:,}") for key, title in TITLES.items()
-        ]
+        for key, title in TITLES.items():
+            each = found.coefficients[key]
+            lines.append((title, with_interval(each.value, each.ci), f"{each.n:,}"))
         for line, texts in enumerate(lines):
             for place, text in enumerate(texts):
                 grid.addWidget(label(text, "" if line else "section"), line, place)
@@ -55,7 +55,10 @@ class AgreementPage(Page[Agreement | None]):
         notes = (label(note, "muted", wrap=True) for note in (about, *found.notes))
         overall = card("All graders", grid, 6, *notes, None)
         overall.setFixedWidth(420)
-        advice = "Weighted Cohen's kappa: 1 is perfect, 0 is chance. Point at a square for its interval."
+        advice = (
+            "Weighted Cohen's kappa: 1 is perfect, 0 is chance. Point at a square for its interval. "
+            f"In brackets: the pair shares fewer than {_FEWEST_TO_SHADE} photographs."
+        )
         pairs = card("Each pair of graders", label(advice, "muted", wrap=True), _heat_map(found))
         return frame(row(overall, pairs, margin=MARGIN, spacing=12))
 
@@ -104,9 +107,11 @@ class _Pairs(QAbstractTableModel):
         a, b = self._found.graders[index.row()], self._found.graders[index.column()]
         estimate = self._found.pairs.get((a, b)) or self._found.pairs[b, a]
         shade = QColor(theme.ACCENT if kappa >= 0 else theme.WARNING)
-        shade.setAlphaF(0.06 + 0.64 * min(abs(kappa), 1))
+        firm = estimate.n >= _FEWEST_TO_SHADE
+        shade.setAlphaF(0.06 + 0.64 * min(abs(kappa), 1) if firm else 0)
         by_role: dict[int, object] = {
-            Qt.ItemDataRole.DisplayRole: f"{kappa:.2f}",
+            Qt.ItemDataRole.DisplayRole: f"{kappa:.2f}" if firm else f"({kappa:.2f})",
+            Qt.ItemDataRole.ForegroundRole: QColor(theme.TEXT if firm else theme.MUTED),
             Qt.ItemDataRole.ToolTipRole: tooltip(f"{a} and {b}\n{estimate}"),
             Qt.ItemDataRole.BackgroundRole: shade,
             Qt.ItemDataRole.TextAlignmentRole: Qt.AlignmentFlag.AlignCenter,

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QPen, QPixmap
+from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QRadioButton, QWidget
 
 from oculoop.arrays import Pixels
@@ -14,7 +14,7 @@ from oculoop.operations.packets import PacketPlan, Redactions, packet_thumbnail
 from oculoop.operations.projects import Project
 from oculoop_app import theme
 from oculoop_app.widgets.basics import button, column, label, row
-from oculoop_app.widgets.canvas import Canvas, Tool
+from oculoop_app.widgets.canvas import Canvas, Tool, thin_pen
 from oculoop_app.widgets.picture import Bytes, as_qimage
 from oculoop_app.widgets.wording import counted
 from oculoop_app.workers.threads import Latest
@@ -113,9 +113,7 @@ class _Box(Tool):
     def __init__(self, canvas: Canvas, on_drawn: Callable[[Region], object]) -> None:
         self._canvas, self._on_drawn = canvas, on_drawn
         self._corner = QPointF()
-        pen = QPen(QColor(theme.ACCENT), 2, Qt.PenStyle.DashLine)
-        pen.setCosmetic(True)
-        self._outline = canvas.scene().addRect(QRectF(), pen)
+        self._outline = canvas.scene().addRect(QRectF(), thin_pen(theme.ACCENT))
 
     def press(self, point: QPointF) -> None:
         self._corner = point

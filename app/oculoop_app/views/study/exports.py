@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QRadioButton, QWidget
 
 from oculoop.operations import exporting, vote_export
 from oculoop.operations.audit import export_audit
+from oculoop.operations.images import Kind, count_images
 from oculoop.operations.measurement_export import export_measurements
 from oculoop.operations.projects import Project
 from oculoop.operations.reviewing import hidden_opinions, unmask
@@ -86,12 +87,16 @@ EXPORTS = {
         ),
     ),
 }
+_KINDS: dict[str, Kind] = {"Photographs": "photo", "Scans": "scan"}
 
 
 def ask_export(parent: QWidget, session: Session) -> None:
     grid, choices = QGridLayout(), {}
     grid.setHorizontalSpacing(24)
+    absent = [group for group, kind in _KINDS.items() if not count_images(session.project, kind)]
     for group, exports in EXPORTS.items():
+        if group in absent:
+            continue
         grid.addWidget(label(group, "section"), grid.rowCount(), 0)
         for export in exports:
             choices[export] = QRadioButton(export.title)

@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from oculoop.grading.bootstrap import Estimate
 from oculoop.operations.agreement import GraderQuality, grader_quality
 from oculoop.operations.graders import reinstate_grader, withdraw_grader
 from oculoop.operations.voting import get_scale
@@ -14,7 +13,7 @@ from oculoop_app.widgets.dialogs import ask
 from oculoop_app.widgets.plots import ConfusionMatrix
 from oculoop_app.widgets.progress import ProgressDialog
 from oculoop_app.widgets.table import Table
-from oculoop_app.widgets.wording import counted
+from oculoop_app.widgets.wording import counted, with_interval
 
 _COLUMNS = {
     "Grader": "",
@@ -26,14 +25,6 @@ _COLUMNS = {
     "Assisted": "Votes cast after seeing other opinions.",
     "Skipped": "",
 }
-
-
-def interval(estimate: Estimate) -> str:
-    if estimate.value is None:
-        return "–"
-    return f"{estimate.value:.2f}" + (
-        f"  ({estimate.ci[0]:.2f} to {estimate.ci[1]:.2f})" if estimate.ci else ""
-    )
 
 
 class GradersPage(Page[list[GraderQuality] | None]):
@@ -96,7 +87,10 @@ def _cells(grader: GraderQuality) -> list[str]:
     return [
         grader.name + " (withdrawn)" * grader.withdrawn,
         f"{grader.votes:,}",
-        *(interval(each) + f", n = {each.n:,}" * (each.value is not None) for each in estimates),
+        *(
+            with_interval(each.value, each.ci) + f", n = {each.n:,}" * (each.value is not None)
+            for each in estimates
+        ),
         "–" if grader.median_seconds is None else f"{grader.median_seconds:.1f} s",
         f"{grader.assisted:,}",
         f"{grader.skipped:,}",

@@ -11,7 +11,6 @@ from oculoop.progress import Progress
 from oculoop_app import theme
 from oculoop_app.session import Session
 from oculoop_app.views.study.page import MARGIN, Page, card
-from oculoop_app.views.study.protocol import ask_protocol, ask_scale
 from oculoop_app.widgets.bars import Bar, Bars
 from oculoop_app.widgets.basics import button, column, label, row, scrolling
 from oculoop_app.widgets.wording import capital, counted
@@ -114,11 +113,7 @@ class OverviewPage(Page[Found]):
             ),
             label(f"Grades: {', '.join(grade.name for grade in scale.offered)}.", "muted", wrap=True),
             None,
-            row(
-                button("Change the protocol…", lambda: ask_protocol(self, self.session)),
-                button("Change the scale…", lambda: ask_scale(self, self.session)),
-                None,
-            ),
+            row(self._action("protocol"), self._action("grading_scale"), None),
         )
 
     def _patients(self, status: Status) -> QWidget:

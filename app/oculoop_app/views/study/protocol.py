@@ -9,9 +9,7 @@ from oculoop.operations import voting
 from oculoop_app.session import Session
 from oculoop_app.widgets.basics import label
 from oculoop_app.widgets.choices import Choice
-from oculoop_app.widgets.dialogs import Dialog, ask, choose_file
-
-TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.xls *.ods)"
+from oculoop_app.widgets.dialogs import TABLES, Dialog, ask, choose_file
 
 _KINDS: dict[ProtocolKind, str] = {
     "until-agree": "Until enough graders agree",

@@ -15,6 +15,7 @@ from oculoop_app.views.study.issuing import Issuing
 from oculoop_app.views.study.masks import MasksPage
 from oculoop_app.views.study.overview import OverviewPage
 from oculoop_app.views.study.packets import PacketsPage, merge_work
+from oculoop_app.views.study.protocol import ask_protocol, ask_scale
 from oculoop_app.views.study.spur_import import import_spurs
 from oculoop_app.views.study.stopping import StoppingPage
 from oculoop_app.views.study.vote_import import import_votes
@@ -47,6 +48,8 @@ class StudyScreen(Screen):
             "export": ask_export,
             "report": ask_report,
             "merge_packets": merge_work,
+            "protocol": ask_protocol,
+            "grading_scale": ask_scale,
             "erase": ask_erasure,
         }
         handlers: Handlers = {name: partial(start, self, self.session) for name, start in dialogs.items()}

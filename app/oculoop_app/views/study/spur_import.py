@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from oculoop.operations.landmarks import LandmarkImport, import_landmarks
 from oculoop_app.session import Session
-from oculoop_app.views.study.protocol import TABLES
-from oculoop_app.widgets.dialogs import choose_file, tell
+from oculoop_app.widgets.dialogs import TABLES, choose_file, tell
 from oculoop_app.widgets.progress import ProgressDialog
 from oculoop_app.widgets.wording import first_lines
 

@@ -11,9 +11,8 @@ from oculoop.operations.vote_import import Layout, VotePlan, apply_votes, plan_v
 from oculoop.operations.voting import get_scale
 from oculoop_app.failures import explain
 from oculoop_app.session import Session
-from oculoop_app.views.study.protocol import TABLES
 from oculoop_app.views.study.vote_mapping import VoteMapping
-from oculoop_app.widgets.dialogs import Dialog, choose_file, tell
+from oculoop_app.widgets.dialogs import TABLES, Dialog, choose_file, tell
 from oculoop_app.widgets.progress import ProgressDialog
 from oculoop_app.widgets.table import Table
 from oculoop_app.widgets.wording import first_lines
