@@ -60,20 +60,36 @@ def screening_scores(
         np.minimum(p_referable * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     ]
     metrics["Calibration error"] = np.abs(weights @ (bins * (p_referable - positive)[:, None])).sum(1) / total
-    patients = len(np.unique(np.asarray(patient_ids)))
+
+    def patients(rows: Bools | slice) -> int:
+        return len(np.unique(np.asarray(patient_ids)[rows]))
+
+    everyone, sides = patients(slice(None)), (patients(positive), patients(~positive))
+    evidence = {"AUC": min(sides), "Sensitivity": sides[0], "Specificity": sides[1]}
+    evidence |= {"Balanced accuracy": min(sides)}
+    evidence |= {f"F1 {name}": patients((labels == k) | (grades == k)) for k, name in enumerate(class_names)}
     return {
         "photos": len(labels),
-        "patients": patients,
-        "metrics": {name: with_interval(v, patients) for name, v in metrics.items() if np.isfinite(v[0])},
+        "patients": everyone,
+        "metrics": {
+            name: {
+                "value": round(float(values[0]), 4),
+                "ci": _interval(values, evidence.get(name, everyone)) if everyone > 1 else None,
+            }
+            for name, values in metrics.items()
+            if np.isfinite(values[0])
+        },
         "roc": _roc(positive, p_referable),
         "confusion": (truth.T @ said).astype(int).tolist(),
     }
 
 
-def with_interval(values: Doubles, patients: int) -> dict[str, Any]:
-    """The sample's value and the middle 95% of its resamples'."""
-    interval = np.nanpercentile(values[1:], [2.5, 97.5]).round(4).tolist() if patients > 1 else None
-    return {"value": round(float(values[0]), 4), "ci": interval}
+def _interval(values: Doubles, patients: int) -> list[float]:
+    """The middle 95% of the resamples' values, for a score that rests on this many patients."""
+    # Every resample of a perfect score is perfect, so there the exact binomial bound stands in.
+    bound = 0.025 ** (1 / patients)
+    exact = {0.0: [0, 1 - bound], 1.0: [bound, 1]}.get(values[0])
+    return list(np.round(exact or np.nanpercentile(values[1:], [2.5, 97.5]), 4).tolist())
 
 
 def _ratio(part: Doubles, whole: Doubles) -> Doubles:

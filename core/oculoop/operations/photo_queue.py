@@ -66,15 +66,15 @@ def photo_queue(project: Project, grader: str | None = None, top: int | None = 2
     # Held-out patients come up by chance alone, so that their scores describe ordinary photographs.
     patients = {photo.id: photo.patient_id for photo in photos if photo.split == "train"}
     new = [key for key in owed if key in patients and key not in voted]
+    again = [key for key in owed if key in patients and key in voted]
     # Without an estimate of disagreement, a second opinion is worth less than a first.
     opinions_wait = grader is None and all(entropy is None for _, entropy, _, _ in predicted.values())
     by_chance = "Drawn at random." if predicted else f"{_NO_MODEL}; this one is drawn at random."
     lanes = [
         Lane(NEW_SHARE, _first_votes(project, new, sorted(voted), patients, predicted, top)),
-        Lane(
-            0 if opinions_wait else OPINION_SHARE, _opinions([key for key in owed if key in voted], predicted)
-        ),
+        Lane(0 if opinions_wait else OPINION_SHARE, _opinions(again, predicted)),
         Lane(RANDOM_SHARE, ((key, by_chance) for key in owed if not (opinions_wait and key in voted))),
+        Lane(0, ((key, by_chance) for key in owed)),
         Lane(REPEAT_SHARE, ((key, "") for key in repeats)),
     ]
     # The draws go on from the grader's last vote, so that asking again does not restart the pattern.

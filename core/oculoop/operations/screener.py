@@ -1,7 +1,9 @@
 """Training the multi-stream screener on a project's votes. Applying it is in `screening`."""
 
+import time
 from collections.abc import Mapping
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,14 +20,18 @@ from oculoop.operations.screening import encoded_photos
 from oculoop.operations.screening import heat_map as heat_map
 from oculoop.operations.screening import predict_grades as predict_grades
 from oculoop.operations.screening import refresh_photo_predictions as refresh_photo_predictions
-from oculoop.progress import Progress, Update, silent
+from oculoop.progress import Progress, Stopped, Update, silent
 from oculoop.store import images, photo_predictions, votes
 from oculoop.store.project import Project
+
+if TYPE_CHECKING:
+    from oculoop.learning.loop import Run
 
 
 def warm_up(project: Project) -> None:
     """Do the slow imports now, so that a later training starts at once."""
-    import_module("oculoop.learning.multistream.fitting")
+    for module in "oculoop.learning.multistream.fitting", "scipy.optimize":
+        import_module(module)
 
 
 def train_screener(
@@ -39,7 +45,7 @@ def train_screener(
     progress: Progress = silent,
 ) -> TrainingOutcome:
     """Train on the training patients' votes, and use the model unless it is clearly worse than the last."""
-    settings = choose_settings(preset, pretrained)
+    settings, started = choose_settings(preset, pretrained), time.perf_counter()
     with project.read() as db:
         tally, revision = load_ledger(db).tally, votes.revision(db)
         by_id = {photo.id: photo for photo in images.of_kind(db, "photo")}
@@ -48,6 +54,7 @@ def train_screener(
     classes = [grade.name for grade in tally.scale.gradable]
     rule = Rule(sum(not grade.referable for grade in tally.scale.gradable))
     _check_enough(cases, rule, "Grade more photographs, or import votes.")
+    reading_seconds = time.perf_counter() - started
 
     from oculoop.learning import weights
     from oculoop.learning.device import announce, choose_device, describe
@@ -57,7 +64,7 @@ def train_screener(
     blank = Screener(settings, len(classes), rule, choose_device(device))
     if settings.pretrained:
         weights.fetch(settings.backbone, progress)
-    run = fitting.start_run(blank, cases, seconds, progress)
+    run = fitting.start_run(blank, cases, seconds, reading_seconds, progress)
     announce(blank.device, run.progress)
     photos = encoded_photos(project, blank)
     cases, notes = fitting.encode_in_time(blank, cases, photos, run)
@@ -65,7 +72,11 @@ def train_screener(
     for note in notes:
         run.progress(Update("Training", notice=note))
     validation = cases.where((cases.splits == "validation") & (cases.labels >= 0))
-    before = _incumbent_predictions(project, validation, run.progress)
+    try:
+        before = _incumbent_predictions(project, validation, run)
+    except Stopped:
+        before = {}
+        notes.append("There was no time to compare it with the earlier model.")
     fitted = fitting.fit(blank, cases, photos, classes, run, seed)
 
     score, incumbent_score, tolerance = _compare(validation, rule, fitted.validation, before)
@@ -87,7 +98,7 @@ def train_screener(
         classes=classes,
         seed=seed,
         device=describe(fitted.screener.device),
-        seconds=round(run.elapsed, 2),
+        seconds=round(reading_seconds + run.elapsed, 2),
         data_revision=revision,
         data=data,
         metric="AUC",
@@ -111,7 +122,15 @@ def _check_enough(cases: Cases, rule: Rule, remedy: str) -> None:
         )
 
 
-def _incumbent_predictions(project: Project, cases: Cases, progress: Progress) -> dict[str, float]:
+def _incumbent_predictions(project: Project, cases: Cases, run: "Run") -> dict[str, float]:
+    """Raises `Stopped` if they would take over a third of the time left, as whole networks' may."""
+    deadline = run.elapsed + run.seconds_left / 3
+
+    def progress(update: Update) -> None:
+        run.progress(update)
+        if run.elapsed > deadline and update.done != update.total:
+            raise Stopped
+
     try:
         refresh_photo_predictions(project, cases.image_ids.tolist(), progress)
     except OculoopError:  # Retraining is the remedy for a model that no longer loads.

@@ -1,7 +1,7 @@
 """Applying the current screener to a project's photographs and to files. These calls load torch."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 
 from oculoop.arrays import Floats, Pixels
 from oculoop.errors import OculoopError
-from oculoop.formats.images import UnreadableFile, read_image
+from oculoop.formats.images import Paths, UnreadableFile, read_image
 from oculoop.formats.names import unique_names
 from oculoop.formats.sources import Skipped, find_sources
 from oculoop.formats.tables import write_table
@@ -87,13 +87,13 @@ def heat_map(project: Project, image_id: str) -> Floats:
 
 
 def predict_grades(
-    project: Project, paths: Sequence[Path | str], out: Path | None = None, progress: Progress = silent
+    project: Project, paths: Paths, out: Path | str | None = None, progress: Progress = silent
 ) -> Screened:
     """Screen image files, which need not be in the project, and with `out` write the results as a table."""
     card = _current(project)
     sources, skipped = find_sources(paths)
     if out:
-        check_destination(project, out, inputs=[source.path for source in sources])
+        check_destination(project, Path(out), inputs=[source.path for source in sources])
     predictions = {}
     if sources:
         from oculoop.learning.multistream.cache import encode_all
@@ -115,7 +115,9 @@ def predict_grades(
         raise OculoopError(f"No photograph could be read there. Give image files or their folder.{why}")
     if out:
         write_table(
-            out, _COLUMNS, ([name, *(getattr(p, c) for c in _COLUMNS[1:])] for name, p in predictions.items())
+            Path(out),
+            _COLUMNS,
+            ([name, *(getattr(p, c) for c in _COLUMNS[1:])] for name, p in predictions.items()),
         )
     return Screened(predictions, skipped)
 

@@ -18,7 +18,7 @@ def augment(images: Tensor) -> Tensor:
     cos, sin = zoom * angle.cos(), zoom * angle.sin()
     matrix = torch.stack([mirror * cos, -sin, spread(0.1), mirror * sin, cos, spread(0.1)], 1).view(-1, 2, 3)
     grid = affine_grid(matrix, list(images.shape), align_corners=False)
-    moved = grid_sample(images, grid, padding_mode="border", align_corners=False)
+    moved = grid_sample(images, grid, padding_mode="reflection", align_corners=False)  # MPS has no "border".
     gain = (spread(0.3, 1, 1, 1) + spread(0.12, 3, 1, 1)).exp()
     recoloured = (gain * moved ** spread(0.25, 1, 1, 1).exp()).clamp(0, 1)
     return recoloured.contiguous(memory_format=torch.channels_last)

@@ -1,6 +1,7 @@
 """Encoded photographs, kept one file each so that a retrain pays only for new ones."""
 
 import io
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +15,7 @@ from oculoop.learning.multistream.screener import Encoded, Screener
 from oculoop.learning.multistream.views import View, view_of
 from oculoop.store import files
 
-_BATCH = 8
+_CARD_BATCH = 16
 
 
 def encode_all(
@@ -28,9 +29,12 @@ def encode_all(
         except OculoopError as error:
             return error
 
-    with ThreadPoolExecutor(min(_BATCH, torch.get_num_threads())) as pool:
-        for start in range(0, count, _BATCH):
-            views = list(pool.map(view, range(start, min(count, start + _BATCH))))
+    # Larger batches gain a processor nothing, and would overrun a time limit or keep Cancel waiting.
+    threads = min(_CARD_BATCH, torch.get_num_threads())
+    batch = threads if screener.device.type == "cpu" else _CARD_BATCH
+    with ThreadPoolExecutor(threads) as pool:
+        for start in range(0, count, batch):
+            views = list(pool.map(view, range(start, min(count, start + batch))))
             good = [view for view in views if isinstance(view, View)]
             encoded = iter(screener.encode(good) if good else ())
             yield from enumerate((next(encoded) if isinstance(v, View) else v for v in views), start)
@@ -42,7 +46,7 @@ class EncodedPhotos:
         self._screener, self._read = screener, read
 
     def missing(self, image_ids: Sequence[str]) -> list[str]:
-        kept = {path.stem for path in self._folder.glob("*.npy")}
+        kept = {path.stem for path in self._folder.glob("*.z")}
         return [image_id for image_id in image_ids if image_id not in kept]
 
     def add(self, image_ids: Sequence[str]) -> Iterator[tuple[str, OculoopError | None]]:
@@ -54,18 +58,21 @@ class EncodedPhotos:
                 yield image_ids[position], encoded
                 continue
             np.save(data := io.BytesIO(), encoded)
-            files.write_file(self._folder / f"{image_ids[position]}.npy", data.getvalue(), durable=False)
+            checked = zlib.compress(data.getvalue(), level=0)  # For its checksum alone.
+            files.write_file(self._path(image_ids[position]), checked, durable=False)
             yield image_ids[position], None
 
     def load(self, image_ids: Sequence[str]) -> Encoded:
         return np.stack([self._load(image_id) for image_id in image_ids])
 
+    def _path(self, image_id: str) -> Path:
+        return self._folder / f"{image_id}.z"
+
     def _load(self, image_id: str) -> Encoded:
-        path = self._folder / f"{image_id}.npy"
         try:
-            encoded: Encoded = np.load(path)
-        except (OSError, ValueError, EOFError):  # The cache may be deleted, or cut short by a power failure.
+            data = zlib.decompress(self._path(image_id).read_bytes())
+        except (OSError, zlib.error):  # The cache may be deleted, or damaged by a power failure.
             if error := dict(self.add([image_id]))[image_id]:
                 raise error from None
-            encoded = np.load(path)
-        return encoded
+            data = zlib.decompress(self._path(image_id).read_bytes())
+        return np.asarray(np.load(io.BytesIO(data)))

@@ -37,11 +37,14 @@ def batch_size(settings: ScreenerSettings, device: torch.device) -> int:
     return settings.batch_size if roomy else min(settings.batch_size, _CPU_BATCH)
 
 
-def start_run(screener: Screener, cases: Cases, seconds: float | None, progress: Progress) -> Run:
+def start_run(
+    screener: Screener, cases: Cases, seconds: float | None, reading_seconds: float, progress: Progress
+) -> Run:
     settings = screener.settings
     members = cases_by_stream(cases.where(cases.splits == "train"), settings, screener.rule.first_referable)
     steps = sum(planned_steps(settings, members, batch_size(settings, screener.device)).values())
-    return Run(progress, seconds=settings.seconds if seconds is None else seconds, steps=steps)
+    limit = settings.seconds if seconds is None else seconds
+    return Run(progress, seconds=limit and max(limit - reading_seconds, limit / 10), steps=steps)
 
 
 def encode_in_time(

@@ -158,4 +158,5 @@ class WholeNetwork(nn.Module):
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         feature_map = self.backbone.forward_features(self.standardise(images))
-        return self.backbone.forward_head(feature_map)[None], feature_map.flatten(1)[None]
+        by_channel = feature_map.mT if feature_map.ndim == 3 else feature_map  # A transformer's come last.
+        return self.backbone.forward_head(feature_map)[None], by_channel.flatten(1)[None]

@@ -1,19 +1,19 @@
 """From the streams' outputs to a referral: routing, the adaptive threshold, and how both are chosen."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from oculoop.arrays import Doubles, Floats
 from oculoop.grading.entropy import HARD_ABOVE, Bools, Ints, label_entropy
+from oculoop.learning.multistream.calibration import Calibration, calibrate, log_loss
 
 FIXED_THRESHOLD = 0.5
 PAPER_BETA = 2.0
 _SIMPLE_SHARES = 0.25, 0.5, 0.75, 0.9
 _BETAS = 0.25, 0.5, 1.0, PAPER_BETA
-_SHARPNESS = np.geomspace(0.25, 4, 25)
 _LEAST_PER_SIDE = 5
 _CLEAR_LEAD = 1.64  # Standard errors: one-sided, at 5%.
 
@@ -64,19 +64,19 @@ class Rule:
     threshold: float = FIXED_THRESHOLD
     beta: float | None = None
     """None: hard cases have the fixed threshold too."""
-    simple_sharpness: float = 1.0
-    hard_sharpness: float = 1.0
+    simple: Calibration = field(default_factory=Calibration)
+    hard: Calibration = field(default_factory=Calibration)
 
     def decide(self, outputs: Outputs) -> Decisions:
-        logits = self.simple_sharpness * outputs.simple_logits.astype(np.float64)
-        threshold, hard = np.full(len(logits), self.threshold), np.zeros(len(logits), bool)
+        probabilities = self.simple.probabilities(outputs.simple_logits, self.first_referable)
+        count, classes = probabilities.shape
+        threshold, hard = np.full(count, self.threshold), np.zeros(count, bool)
         if outputs.hard_logits is not None and outputs.predicted_entropy is not None:
             entropy = outputs.predicted_entropy.astype(np.float64)
             hard = entropy > self.cut
-            logits[hard] = self.hard_sharpness * outputs.hard_logits[hard]
+            probabilities[hard] = self.hard.probabilities(outputs.hard_logits[hard], self.first_referable)
             if self.beta is not None:
-                threshold[hard] = 1 - adaptive_threshold(entropy[hard], logits.shape[1], self.beta)
-        probabilities = _softmax(logits)
+                threshold[hard] = 1 - adaptive_threshold(entropy[hard], classes, self.beta)
         return Decisions(probabilities, probabilities[:, self.first_referable :].sum(1), threshold, hard)
 
 
@@ -85,11 +85,11 @@ def choose_rule(plain: Rule, outputs: Outputs, labels: Ints, adaptive: bool) -> 
     positive = labels >= plain.first_referable
     if min(positive.sum(), (~positive).sum()) < _LEAST_PER_SIDE:
         return None
-    rule = replace(plain, simple_sharpness=_sharpness(outputs.simple_logits, labels))
+    rule = replace(plain, simple=calibrate(outputs.simple_logits, labels, plain.first_referable))
     weights = np.where(positive, 1 / positive.mean(), 1 / (1 - positive.mean()))
 
     def likelihood(candidate: Rule) -> Doubles:
-        return -_log_loss(candidate.decide(outputs).probabilities, labels)
+        return -log_loss(candidate.decide(outputs).probabilities, labels)
 
     def balanced_hits(candidate: Rule) -> Doubles:
         return np.asarray(weights * (candidate.decide(outputs).referable == positive))
@@ -97,7 +97,7 @@ def choose_rule(plain: Rule, outputs: Outputs, labels: Ints, adaptive: bool) -> 
     if outputs.hard_logits is not None and outputs.predicted_entropy is not None:
         # HC-Net has learnt from every case, so SC-Net keeps only the plainest unless it proves better.
         cuts = np.quantile(outputs.predicted_entropy, _SIMPLE_SHARES).tolist()
-        rule = replace(rule, cut=cuts[0], hard_sharpness=_sharpness(outputs.hard_logits, labels))
+        rule = replace(rule, cut=cuts[0], hard=calibrate(outputs.hard_logits, labels, plain.first_referable))
         rule = _better(rule, [replace(rule, cut=cut) for cut in (*cuts[1:], 1.0)], likelihood)
     # Where disease is rare, even odds would refer almost nobody.
     prevalence = min(FIXED_THRESHOLD, float(positive.mean()))
@@ -110,20 +110,6 @@ def _better(incumbent: Rule, challengers: list[Rule], merit: Callable[[Rule], Do
     best = max(challengers, key=lambda rule: merit(rule).sum())
     gains = merit(best) - merit(incumbent)
     return best if gains.sum() > _CLEAR_LEAD * np.linalg.norm(gains) else incumbent
-
-
-def _softmax(logits: Doubles) -> Doubles:
-    return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
-
-
-def _log_loss(probabilities: Doubles, labels: Ints) -> Doubles:
-    return np.asarray(-np.log(probabilities[np.arange(len(labels)), labels] + 1e-9))
-
-
-def _sharpness(logits: Floats, labels: Ints) -> float:
-    """The factor that makes the probabilities honest, held towards 1 while the cases are few."""
-    losses = [_log_loss(_softmax(s * logits), labels).sum() + np.log(s) ** 2 for s in _SHARPNESS]
-    return float(_SHARPNESS[np.argmin(losses)])
 
 
 def describe_rule(rule: Rule, routed: bool) -> list[str]:

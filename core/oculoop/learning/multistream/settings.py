@@ -50,21 +50,24 @@ _QUICK = ScreenerSettings()
 _THOROUGH = replace(
     _QUICK, name="thorough", frozen_blocks=(), seconds=1200, batch_size=16, learning_rate=2e-5
 )
+_PAPER = ScreenerSettings(
+    name="paper",
+    backbone="legacy_xception",
+    pretrained=False,
+    side_px=299,
+    frozen_blocks=(),
+    epochs=100,
+    least_steps=1,
+    batch_size=220,
+    learning_rate=0.01,
+    as_published=True,
+)
 PRESETS = {
     "quick": _QUICK,
     "thorough": _THOROUGH,
-    "paper": ScreenerSettings(
-        name="paper",
-        backbone="legacy_xception",
-        pretrained=False,
-        side_px=299,
-        frozen_blocks=(),
-        epochs=100,
-        least_steps=1,
-        batch_size=220,
-        learning_rate=0.01,
-        as_published=True,
-    ),
+    "paper": _PAPER,
+    "paper-inception": replace(_PAPER, name="paper-inception", backbone="inception_v3"),
+    "paper-resnet": replace(_PAPER, name="paper-resnet", backbone="resnet50"),
     "tiny": replace(
         _QUICK,
         name="tiny",
@@ -79,7 +82,9 @@ PRESETS = {
 
 def choose_settings(preset: str | ScreenerSettings, pretrained: bool = True) -> ScreenerSettings:
     if isinstance(preset, str) and preset not in PRESETS:
-        raise OculoopError(f"There is no preset '{preset}'. Choose quick, thorough or paper.")
+        raise OculoopError(
+            f"There is no preset '{preset}'. Choose quick, thorough, paper, paper-inception or paper-resnet."
+        )
     settings = PRESETS[preset] if isinstance(preset, str) else preset
     if pretrained or not settings.pretrained:
         return settings
