@@ -6,11 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oculoop.arrays import BACKGROUND, UNLABELLED, Floats, Labels
-from oculoop.segmentation.resampling import Region, carried_from, dilated, strongest, touching
+from oculoop.segmentation.resampling import Region, carried_from, closed, dilated, strongest, touching
 from oculoop.segmentation.terrain import Terrain
 
 LONE_CLASS_BUDGET = 0.27
 """A lone class has no rival to stop it where it touches other tissue, so it gets this share of the budget."""
+
+TISSUE_BRIGHT = 0.8
+"""A background stroke lies on something like tissue from this share of the nearest tissue's brightness."""
 
 _STEPS_YX = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 
@@ -29,40 +32,56 @@ def grow(terrain: Terrain, seeds: Labels) -> Labels:
     costs = []
     nearest, nearest_tone = np.full_like(brightness, np.inf), brightness
     for stroke, extent in zip(strokes, extents, strict=True):
-        distance, tone = carried_from(stroke, 8, brightness)
-        nearest, nearest_tone = (
-            np.minimum(distance, nearest),
-            np.where(distance < nearest, tone, nearest_tone),
-        )
-        change, tolls = brightness - tone, profile.tissue
-        unlike = np.maximum(profile.brighter * change, -profile.darker * change)
-        edges = tolls.rise * terrain.rises + tolls.fall * terrain.falls
         pace = float(max(extent / max(extents), 0.4) ** -profile.pace)
-        toll = pace * (tolls.step + (edges + unlike) / (tone + profile.tone_floor))
-        path = _cheapest_paths(stroke, toll, tolls.vertical, budget)
-        costs.append(path + profile.distance * distance + profile.mismatch * np.abs(change))
+        cost, distance, tone = _spread(terrain, stroke, pace, budget)
+        costs.append(cost)
+        nearest_tone = np.where(distance < nearest, tone, nearest_tone)
+        nearest = np.minimum(distance, nearest)
 
     # A stroke through a reflex is brighter than its tissue, which must not then count as void.
     dimmest = min(float(np.quantile(brightness[stroke], 0.25)) for stroke in strokes)
-    void = brightness < profile.void * np.minimum(nearest_tone, 2 * dimmest)
+    usual = np.minimum(nearest_tone, 2 * dimmest)
+    void = brightness < profile.void * usual
     void = touching(void, ~dilated(~void))  # A dark speckle is not a hole.
     background = (seeds == BACKGROUND) | ((seeds == UNLABELLED) & (void | (np.min(costs, 0) > budget)))
-    scale, tolls = nearest_tone + profile.tone_floor, profile.background
-    alike = np.exp(-np.square(4 * np.minimum(brightness - nearest_tone, 0) / scale))
-    edges = tolls.rise * terrain.rises + tolls.fall * terrain.falls
-    toll = tolls.step + profile.alike * alike + edges / scale
-    costs.insert(0, _cheapest_paths(background, toll, tolls.vertical, budget))
+    costs.insert(0, _seep(terrain, background, nearest_tone, budget))
+    disowned = (seeds == BACKGROUND) & (brightness > TISSUE_BRIGHT * usual)
+    if profile.rival and disowned.any():
+        costs[0] = np.minimum(costs[0], _spread(terrain, disowned, profile.rival, budget)[0])
 
-    winners = strongest(-np.stack(costs))
+    winners, free = strongest(-np.stack(costs)), seeds == UNLABELLED
     labels = np.zeros_like(seeds)
     for index, (class_id, stroke) in enumerate(zip(class_ids, strokes, strict=True), 1):
-        labels[touching(stroke | ((winners == index) & (seeds == UNLABELLED)), stroke)] = class_id
+        labels[touching(stroke | ((winners == index) & free), stroke)] = class_id
+    mendable = free & (brightness > profile.mended * usual)
+    for class_id in class_ids:
+        labels[closed(labels == class_id, profile.mending) & mendable & (labels == BACKGROUND)] = class_id
     return labels
 
 
 def tissue_ids(labels: Labels) -> list[int]:
     present = np.flatnonzero(np.bincount(labels.ravel())).tolist()
     return [class_id for class_id in present if class_id not in (BACKGROUND, UNLABELLED)]
+
+
+def _spread(terrain: Terrain, stroke: Region, pace: float, limit: float) -> tuple[Floats, Floats, Floats]:
+    """Growth through tissue: each cell's cost, its distance from the stroke, and the stroke's tone nearby."""
+    profile, tolls = terrain.profile, terrain.profile.tissue
+    distance, tone = carried_from(stroke, 8, terrain.brightness)
+    change = terrain.brightness - tone
+    unlike = np.maximum(profile.brighter * change, -profile.darker * change)
+    toll = pace * (tolls.step + (terrain.edges(tolls) + unlike) / (tone + profile.tone_floor))
+    path = _cheapest_paths(stroke, toll, tolls.vertical, limit)
+    return path + profile.distance * distance + profile.mismatch * np.abs(change), distance, tone
+
+
+def _seep(terrain: Terrain, background: Region, tissue_tone: Floats, limit: float) -> Floats:
+    """Each cell's cost to the background, which moves easily through what is darker than tissue."""
+    profile, tolls = terrain.profile, terrain.profile.background
+    scale = tissue_tone + profile.tone_floor
+    alike = np.exp(-np.square(4 * np.minimum(terrain.brightness - tissue_tone, 0) / scale))
+    toll = tolls.step + profile.alike * alike + terrain.edges(tolls) / scale
+    return _cheapest_paths(background, toll, tolls.vertical, limit)
 
 
 def _cheapest_paths(sources: Region, toll: Floats, vertical: float, limit: float) -> Floats:

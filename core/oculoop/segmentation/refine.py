@@ -49,7 +49,7 @@ class Refiner:
         halved = min(grey.shape[0] / low_shape[0], grey.shape[1] / low_shape[1]) >= 3
         sharp = resized(grey, (grey.shape[0] // 2, grey.shape[1] // 2)) if halved else grey
         self._low = resized(sharp, low_shape)
-        self._sharp = blurred(sharp, 0.8)  # Speckle is not detail.
+        self._sharp = blurred(sharp, 1.1)  # Speckle is not detail.
         self._mean = _local_mean(self._low)
         flat = 1e-3 * float(np.ptp(self._mean)) ** 2 + 1e-9
         self._variance = np.maximum(_local_mean(self._low**2) - self._mean**2, 0) + flat

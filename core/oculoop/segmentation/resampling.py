@@ -31,6 +31,12 @@ def dilated(region: Region, radius: int = 1) -> Region:
     return cv2.dilate(region.view(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)) > 0
 
 
+def closed(region: Region, radius: int) -> Region:
+    """With the holes and bays filled that a disc of this radius cannot enter."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
+    return cv2.morphologyEx(region.view(np.uint8), cv2.MORPH_CLOSE, disc) > 0
+
+
 def distance_to(region: Region) -> Floats:
     return np.asarray(cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE))
 

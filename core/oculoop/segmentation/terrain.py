@@ -58,6 +58,12 @@ class Profile:
     """What no tissue reaches at this cost is background."""
     void: float
     """So is what has less than this share of the nearest stroke's brightness."""
+    mending: int
+    mended: float
+    """Holes and bites of this radius are closed, where they have this share of the stroke's brightness."""
+    rival: float
+    """A background stroke on something as bright as tissue, such as an eyelid, grows at this multiple of
+    the tissue's costs. At 0 it grows only as all background does."""
     rounding: float
     """The blur that smooths outlines."""
     edge_level: float
@@ -69,10 +75,10 @@ OCT = Profile(
     tissue=Tolls(step=0.006, rise=2.6, fall=0.37, vertical=0.6),
     background=Tolls(step=0.005, rise=31, fall=1.4, vertical=0.55),
     smoothing_x=0.67,
-    smoothing_y=0.1,
+    smoothing_y=0.25,
     trend_share=0.6,
-    noise_floor=0.3,
-    gentle_fall=0.075,
+    noise_floor=0.5,
+    gentle_fall=0.06,
     tone_floor=0.15,
     darker=0.16,
     brighter=0.004,
@@ -82,9 +88,12 @@ OCT = Profile(
     pace=0.9,
     budget=1.4,
     void=0.44,
+    mending=3,
+    mended=0.25,
+    rival=0.7,
     rounding=1.1,
-    edge_level=0.2,
-    edge_pull=1.8,
+    edge_level=0.22,
+    edge_pull=1.5,
 )
 """Light fades behind tissue. The background climbs that fade cheaply, and stops at the first surface."""
 
@@ -105,6 +114,9 @@ PLAIN = Profile(
     pace=0,
     budget=2.3,
     void=0.14,
+    mending=0,
+    mended=0.25,
+    rival=0,
     rounding=0.75,
     edge_level=0.5,
     edge_pull=0,
@@ -146,6 +158,9 @@ class Terrain:
 
         self.pull = profile.edge_pull * _tissue_side(fine, profile.edge_level)
 
+    def edges(self, tolls: Tolls) -> Floats:
+        return tolls.rise * self.rises + tolls.fall * self.falls
+
 
 def _tissue_side(fine: Floats, level: float) -> Floats:
     """From -1 on the dark side of an edge against the void to 1 on its bright side; 0 elsewhere."""
@@ -161,4 +176,5 @@ def _tissue_side(fine: Floats, level: float) -> Floats:
 def _reflex(fine: Floats) -> Floats:
     """The light in long, narrow, vertical streaks: the corneal reflex, which tissue must not flow down."""
     narrow = cv2.morphologyEx(cv2.blur(fine, (1, 9)), cv2.MORPH_TOPHAT, np.ones((1, 25), np.uint8))
-    return np.asarray(cv2.morphologyEx(narrow, cv2.MORPH_OPEN, np.ones((51, 1), np.uint8)))
+    bridged = cv2.morphologyEx(narrow, cv2.MORPH_CLOSE, np.ones((21, 1), np.uint8))  # Across the cornea.
+    return np.minimum(narrow, cv2.morphologyEx(bridged, cv2.MORPH_OPEN, np.ones((51, 1), np.uint8)))
