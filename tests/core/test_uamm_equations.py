@@ -1,4 +1,4 @@
-"""UAMM's equations, against values worked out with pencil and paper."""
+"""UAMM's equations, against values worked out independently of the code."""
 
 from math import log
 
