@@ -5,11 +5,11 @@ from typing import Any
 
 import safetensors.torch
 import torch
+from torch import Tensor
 
 from oculoop.arrays import Floats
 from oculoop.errors import OculoopError
 from oculoop.learning.device import choose_device, within_memory
-from oculoop.learning.uamm import losses
 from oculoop.learning.uamm.examples import network_image
 from oculoop.learning.uamm.network import Network
 from oculoop.learning.uamm.settings import architecture_of
@@ -51,13 +51,29 @@ class Predictor:
 
 @torch.no_grad()
 def predict(network: Network, grey: Floats) -> Prediction:
-    """For a network in evaluation mode. Every scan gets the same dropout passes, so that scans compare."""
+    """For a network in evaluation mode, which is shown the scan and its mirror image.
+
+    Every scan gets the same dropout passes, so that scans compare. They take the two views by turns.
+    """
     image = torch.from_numpy(network_image(grey, network.architecture)).to(network.head.weight.device)
-    features = network.features(image[None, None] / 255)
-    probabilities = network.logits(features, image.shape).softmax(1)[0]
-    logits = network.sampled_logits(features, network.draw_dropout(torch.Generator().manual_seed(0)))[0]
+    features = network.features(torch.stack([image, image.flip(-1)])[:, None] / 255)
+    features = torch.stack([features[0], features[1].flip(-1)])
+    probabilities = network.logits(features, image.shape).softmax(1).mean(0)
+    logits = network.sampled_logits(features, network.draw_dropout(torch.Generator().manual_seed(0)))
+    logits = torch.cat([logits[0, ::2], logits[1, 1::2]])
     samples = torch.nn.functional.interpolate(logits, image.shape, mode="bilinear").softmax(1)
-    # Passes that split evenly between two classes give a variance of 1/2 over all classes: that is 1 here.
-    spread = (2 * len(probabilities) * losses.uncertainty(samples[None])[0]).sqrt().clamp(max=1)
-    labels = samples.max(1).indices.to(torch.uint8)
-    return Prediction(probabilities.cpu().numpy(), spread.cpu().numpy(), labels.cpu().numpy())
+    return Prediction(
+        probabilities.cpu().numpy(),
+        total_uncertainty(samples).cpu().numpy(),
+        samples.max(1).indices.to(torch.uint8).cpu().numpy(),
+    )
+
+
+def total_uncertainty(samples: Tensor) -> Tensor:
+    """(T, K, h, w) probabilities to (h, w): the label's variance, where an even split of two classes is 1.
+
+    It is the variance between passes, which is UAMM's U, plus the mean variance within a pass. U alone
+    misses the errors on which all passes are equally unsure.
+    """
+    mean = samples.mean(0)
+    return (2 * (mean * (1 - mean)).sum(0)).clamp(0, 1)

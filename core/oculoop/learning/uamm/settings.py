@@ -61,7 +61,7 @@ class SegmenterSettings:
     threshold: float = 0.5
     kl_weight: float = 3.0
     dice_weight: float = 1.0
-    fill_weight: float = 0.0
+    fill_weight: float = 0.5
     """Of the scribbles' fills as targets of the macro model."""
 
 
