@@ -56,11 +56,11 @@ def unique_stems(images: Sequence[Named]) -> list[str]:
     Pass all images of a kind, not only those being written, so that every export uses the same names.
     """
     own = [stem(i.name) + (f"_{i.frame + 1:03}" if i.frame_count > 1 else "") for i in images]
-    groups = defaultdict(list)
-    for position, name in enumerate(own):
-        groups[folded(name)].append(position)
-    stems, taken = own.copy(), set(groups)
-    for group in (group for group in groups.values() if len(group) > 1):
+    stems, taken, clashes = own.copy(), Counter(map(folded, own)), defaultdict(list)
+    for position, name in enumerate(map(folded, own)):
+        if taken[name] > 1:
+            clashes[name].append(position)
+    for group in clashes.values():
         folders = _telling_folders([images[position] for position in group])
         bases = ["_".join([*telling, own[p]]) for p, telling in zip(group, folders, strict=True)]
         counts = Counter(map(folded, bases))
@@ -70,7 +70,7 @@ def unique_stems(images: Sequence[Named]) -> list[str]:
             name, number = base, 0
             while folded(name) in taken:
                 name = f"{base}_{(number := number + 1)}"
-            taken.add(folded(name))
+            taken[folded(name)] = 1
             stems[position] = name
     return stems
 
