@@ -155,6 +155,8 @@ MENUS: dict[str, list[tuple[Action, ...]]] = {
         (
             Action("previous", "Previous image", "A PgUp", "chevron-left", repeats=True),
             Action("next", "Next image", "D PgDown", "chevron-right", repeats=True),
+            Action("sort_by_next", "Sort by the next column", "T"),
+            Action("reverse_order", "Reverse the order", "Shift+T"),
             Action("search", "Find in the list", "Ctrl+L"),
         ),
         SCREENS,

@@ -7,6 +7,7 @@ import sys
 from oculoop.operations.importing import import_images
 from oculoop.operations.projects import create_project
 from tests.benchmarks.harness import timed
+from tests.benchmarks.real_window import private_preferences
 
 BARE = """
 import os
@@ -48,7 +49,7 @@ main()
 def run(bench):
     with create_project(bench.work / "project") as project:
         import_images(project, "scan", [bench.data / "asoct/train/images"])
-    environment = os.environ | dict.fromkeys(("XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"), str(bench.work))
+    environment = os.environ | private_preferences(bench)
     programs = {
         "bare window": [BARE],
         "Welcome, from the launcher": [WELCOME.format(entry="launch")],
@@ -62,7 +63,7 @@ def run(bench):
     seconds = {}
     for name, program in programs.items():
         # The first start fills the disk cache.
-        seconds[name] = timed(lambda program=program: start(program), 1 + len(bench.seeds))[1:]
+        seconds[name] = timed(lambda program=program: start(program), 1 + 2 * len(bench.seeds))[1:]
         bench.report(name, seconds[name], "s")
     bare = seconds.pop("bare window")
     for name, taken in seconds.items():

@@ -33,7 +33,18 @@ def build_project(folder, scans, photos):
             _multiply(project, kind, count, random)
         with project.read() as db:
             ids = votes.photo_column(db, "id")
-        card = ModelCard("screener", "quick", {}, ["unlikely", "suspect", "certain"], 0, "cpu", 0, 0, {"annotations": 0}, "AUC")
+        card = ModelCard(
+            "screener",
+            "quick",
+            {},
+            ["unlikely", "suspect", "certain"],
+            0,
+            "cpu",
+            0,
+            0,
+            {"annotations": 0},
+            "AUC",
+        )
         model_id = publish_model(project, card, b"simulated", [], None).card.id
         for start in range(0, len(ids), BATCH):
             batch = ids[start : start + BATCH]
@@ -57,7 +68,9 @@ def _multiply(project, kind, count, random):
     ]
     own = {"person": "tester", "created_at": records.now()}
     rows = [
-        shared[n % len(real)] | own | {"id": random.bytes(16).hex(), "name": f"{n:06}.jpg", "patient_id": f"{kind}-{n // 2}"}
+        shared[n % len(real)]
+        | own
+        | {"id": random.bytes(16).hex(), "name": f"{n:06}.jpg", "patient_id": f"{kind}-{n // 2}"}
         for n in range(count - len(real))
     ]
     with project.write() as db:
@@ -80,5 +93,7 @@ def _votes(image_id, random):
 
 def _prediction(random):
     p = random.dirichlet(np.ones(3)).tolist()
-    said = PhotoPrediction(tuple(p), "unlikely", 1 - p[0], 0.5, p[0] < 0.5, random.random(), "simple", random.random())
+    said = PhotoPrediction(
+        tuple(p), "unlikely", 1 - p[0], 0.5, p[0] < 0.5, random.random(), "simple", random.random()
+    )
     return said, random.normal(size=32).astype(np.float32)

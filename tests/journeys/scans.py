@@ -41,6 +41,6 @@ def drops(user, *paths):
     files = QMimeData()
     files.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
     how = Qt.DropAction.CopyAction, files, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(user.window, QDragEnterEvent(QPointF(600, 300), *how))
-    QApplication.sendEvent(user.window, QDropEvent(QPointF(600, 300), *how))
+    for kind in (QDragEnterEvent, QDropEvent):
+        QApplication.sendEvent(user.dialog or user.window, kind(QPointF(600, 300), *how))
     user.rests()

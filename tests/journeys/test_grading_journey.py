@@ -68,6 +68,9 @@ def test_from_votes_to_a_reviewed_model(user, project, tmp_path):
     QTest.mouseClick(header.viewport(), Qt.MouseButton.LeftButton, pos=chance)
     chances = [float(row[7]) for row in cells(review.listing.table)]
     assert chances == sorted(chances) and chances[0] < chances[-1]
+    user.presses("T", "Shift+T")
+    assert (header.sortIndicatorSection(), header.sortIndicatorOrder()) == (8, Qt.SortOrder.DescendingOrder)
+
     user.presses("U")
     user.waits_until(lambda: review.viewer.heat.values is not None, seconds=60)
     assert review.viewer.heat.values.max() > review.viewer.heat.values.min()

@@ -4,16 +4,16 @@ import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from oculoop.operations import intake
 from oculoop.operations.annotating import load_annotation
 from oculoop.operations.images import list_images
 from oculoop.operations.importing import import_images
 from tests.core.clinic_files import corner_mask, noise, save, save_dicom, save_scans
+from tests.graded_photos import write_photos
+from tests.journeys.scans import drops
 
 
 @pytest.fixture
@@ -21,15 +21,6 @@ def importer(user, project):
     user.opens(project.folder)
     user.chooses("import_scans")
     return user
-
-
-def drops(user, *paths):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-    how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    for kind in (QDragEnterEvent, QDropEvent):
-        QApplication.sendEvent(user.dialog, kind(QPointF(50, 50), *how))
-    user.rests()
 
 
 def table(user):
@@ -131,3 +122,13 @@ def test_masks_are_checked_against_their_scans(importer, project, tmp_path):
     with user.qtbot.waitSignal(user.session.annotations_changed):
         user.clicks("Import")
     assert np.array_equal(load_annotation(project, scan).mask, corner_mask())
+
+
+def test_imported_photographs_bring_up_the_screen_that_grades_them(user, project, tmp_path):
+    write_photos(tmp_path / "photos", range(2), size=96)
+    user.opens(project.folder)
+    user.clicks("Import fundus photographs…")
+    drops(user, tmp_path / "photos")
+    user.clicks("Import")
+    user.rests()
+    assert {"Grading as tester", "2 to go"} <= set(user.reads().splitlines())

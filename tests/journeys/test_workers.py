@@ -66,12 +66,12 @@ def test_an_older_task_is_never_delivered(user):
 _KILLED_WINDOW = """
 import os, sys
 from pathlib import Path
-from PySide6.QtWidgets import QApplication
 from oculoop_app.actions import SCREEN_NAMES
+from oculoop_app.launch import start_application
 from oculoop_app.window import Window
 from tests.journeys.worker_jobs import until_stopped
 
-application, window = QApplication([]), Window()
+application, window = start_application(), Window()
 light = not {"numpy", "sqlalchemy"} & set(sys.modules)
 window.set_person("tester")
 window.open_project(Path(sys.argv[1]))
@@ -103,3 +103,33 @@ def test_the_window_loads_no_torch_and_its_workers_die_with_it(project, qtbot):
         )
 
     qtbot.waitUntil(ended)
+
+
+_BUSY_THREAD = """
+import threading
+from PySide6.QtCore import QCoreApplication, Qt
+from oculoop_app.launch import start_application
+
+QCoreApplication.setAttribute(compress := Qt.ApplicationAttribute.AA_CompressHighFrequencyEvents)
+application = start_application()
+
+class Cycle:
+    def __del__(self):
+        print(threading.current_thread().name, application.testAttribute(compress))
+        application.quit()
+
+def work():
+    cycle = Cycle()
+    cycle.itself = cycle
+    del cycle
+    held.extend([] for _ in range(200_000))
+
+held = []
+threading.Thread(target=work).start()
+application.exec()
+"""
+
+
+def test_garbage_dies_on_the_windows_thread_and_no_pointer_move_is_dropped():
+    ran = subprocess.run([sys.executable, "-c", _BUSY_THREAD], capture_output=True, text=True, timeout=60)
+    assert ran.stdout.split() == ["MainThread", "False"], ran.stderr

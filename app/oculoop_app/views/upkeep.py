@@ -42,7 +42,7 @@ def handlers(window: "Window", session: Session) -> Handlers:
             window,
             "Backing up",
             lambda _: backups.back_up(project),
-            lambda _: session.message.emit("The backup is made. Restore a backup goes back to it."),
+            lambda _: session.message.emit("The project is backed up."),
         ),
         "save_copy": lambda: choose_folder(window, "Save a copy in", copy_into),
         "check": lambda: ProgressDialog(

@@ -26,6 +26,12 @@ STATE_COLOURS: dict[State, str] = {
 }
 _ALWAYS_DRAWN = ("aod500", "aod750", "tisa500", "it750", "it2000", "acw", "acd", "cct", "pupil")
 _RING_PX, _GRIP_PX = 8, 14
+_CAPTIONS = {
+    "left": QRectF(-80, -36, 76, 17),
+    "right": QRectF(4, -36, 76, 17),
+    "lens": QRectF(-38, 18, 76, 17),
+}
+"""Outside the chamber, where the lines are."""
 _ABOVE_OVERLAYS = 100
 
 
@@ -108,7 +114,7 @@ class _Handle(QGraphicsItem):
         self.update()
 
     def boundingRect(self) -> QRectF:
-        return QRectF(-40, -46, 80, 46 + _GRIP_PX)
+        return self.shape().boundingRect() | _CAPTIONS[self._name]
 
     def shape(self) -> QPainterPath:
         grip = QPainterPath()
@@ -129,7 +135,7 @@ class _Handle(QGraphicsItem):
         style = Qt.PenStyle.DotLine if self.state == "proposed" else Qt.PenStyle.SolidLine
         painter.strokePath(mark, QPen(Qt.GlobalColor.black, 4))
         painter.strokePath(mark, QPen(colour, 2, style))
-        caption = QRectF(-38, -44, 76, 17)
+        caption = _CAPTIONS[self._name]
         painter.fillRect(caption, QColor(0, 0, 0, 170))
         painter.setPen(colour)
         painter.drawText(caption, Qt.AlignmentFlag.AlignCenter, self.state)

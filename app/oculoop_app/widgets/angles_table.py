@@ -70,9 +70,11 @@ def _show(cell: QTableWidgetItem, measure: Measure, decimals: int) -> None:
     text, detail = "–", measure.reason or ""
     if measure.value is not None:
         text = f"{measure.value:.{decimals}f}"
-        if measure.interval:
+        # A measure between two landmarks is the same in every pass, which does not make it exact.
+        if measure.interval and measure.interval[1] - measure.interval[0] >= 10**-decimals:
             low, high = measure.interval
-            text += f" ±{high - measure.value:.{max(decimals - 1, 0)}f}"
+            places = max(decimals - 1, 0)
+            text += f" ±{max(high - measure.value, 10**-places):.{places}f}"
             detail = f"The model's 95% interval: {low:.{decimals}f} to {high:.{decimals}f}"
     cell.setText(text)
     cell.setToolTip(tooltip(detail))

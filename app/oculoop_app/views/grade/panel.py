@@ -15,7 +15,7 @@ from oculoop_app.widgets.progress import ProgressBar
 
 
 class GradePanel(QFrame):
-    def __init__(self, menus: Menus, scale: Scale, vote: Callable[[Grade], object]) -> None:
+    def __init__(self, menus: Menus, grader: str, scale: Scale, vote: Callable[[Grade], object]) -> None:
         super().__init__()
         self.setProperty("role", "panel")
         self.setFixedWidth(300)
@@ -28,6 +28,7 @@ class GradePanel(QFrame):
         self._count, self._left, self._bar = label(role="heading"), label(role="muted"), ProgressBar()
         self.setLayout(
             column(
+                label(f"Grading as {grader}", "muted", wrap=True),
                 row(self._count, None, self._left),
                 self._bar,
                 4,

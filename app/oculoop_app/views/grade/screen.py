@@ -26,7 +26,7 @@ class GradeScreen(Screen):
         self._last_note = ("", "")
         self.canvas = PhotoCanvas(menus)
         self.caliper = Caliper(self.canvas, self._show_caliper)
-        self.panel = GradePanel(menus, self._scale, self._vote)
+        self.panel = GradePanel(menus, session.person, self._scale, self._vote)
         self.panel.note.returnPressed.connect(self.canvas.setFocus)
         self._reading, self._clear = label(role="heading"), button("Clear", self.caliper.clear)
         self._import = button("Import photographs…", menus["import_photos"].trigger, "primary")

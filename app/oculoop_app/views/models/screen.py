@@ -26,6 +26,7 @@ class ModelsScreen(Screen):
         exchange = [session.menus.button(name, text=True) for name in ("import_model", "export_model")]
         self.tabs.setCornerWidget(frame(row(*exchange, 8, spacing=2)))
         self.setLayout(column(6, self.tabs, spacing=0))
+        self.setFocusProxy(self.tabs)
         if session.first_screen() == "grade":
             self.tabs.setCurrentIndex(1)
         self.tabs.currentChanged.connect(self.actions_changed)
@@ -53,3 +54,4 @@ class ModelsScreen(Screen):
         card = import_model(self.session.project, path, self.session.person)
         self.tabs.setCurrentWidget(self._pages[card.kind])
         self.session.model_replaced(card.kind)
+        self.session.message.emit(f"Model {card.id} is imported and in use.")

@@ -94,6 +94,17 @@ class Listing(QWidget):
     def step(self, by: int) -> None:
         self.table.pick(self._place + by)
 
+    def sort_by_next(self) -> None:
+        header = self.table.horizontalHeader()
+        shown = header.count() - header.hiddenSectionCount()
+        header.setSortIndicator((header.sortIndicatorSection() + 1) % shown, header.sortIndicatorOrder())
+
+    def reverse_order(self) -> None:
+        header = self.table.horizontalHeader()
+        header.setSortIndicator(
+            header.sortIndicatorSection(), Qt.SortOrder(1 - header.sortIndicatorOrder().value)
+        )
+
     def _select(self, *, from_top: bool = False) -> None:
         if (review := self.review) is None:
             return

@@ -63,6 +63,8 @@ class ReviewScreen(Screen):
             "previous": lambda: self.listing.step(-1),
             "next": lambda: self.listing.step(1),
             "search": self.listing.search.setFocus,
+            "sort_by_next": self.listing.sort_by_next,
+            "reverse_order": self.listing.reverse_order,
             "unmask": self._ask_to_unmask,
             "adjudicate": lambda: self.side.tabs.setCurrentIndex(
                 OPINIONS if tab == ADJUDICATION else ADJUDICATION

@@ -48,7 +48,8 @@ class Desk(QWidget):
         self.loader, self.editor = Loader(session.project, self), Editor(session, self.overlays, self)
         self.toolbox = Toolbox(menus, self.canvas, self.editor)
         self.layers = Layers(menus, self.canvas, self.overlays)
-        self._classes, self._footer, self._hint = ClassList(menus), Footer(menus), Hint(self)
+        self._classes, self._hint = ClassList(menus), Hint(self)
+        self._footer = Footer(menus, in_packet=session.assignment is not None)
         self._retrain = RetrainControl(session, "segmenter")
         self.angles: AnglePanel | None = None
         self._retry = button("Try again", lambda: self.open_scan(self.image_id, self._reason))

@@ -10,8 +10,9 @@ from oculoop_app.widgets.wording import SPLITS, frame_of
 
 
 class Footer(QFrame):
-    def __init__(self, menus: Menus) -> None:
+    def __init__(self, menus: Menus, *, in_packet: bool) -> None:
         super().__init__()
+        self._in_packet = in_packet
         self._name, self._state = label(), label(role="muted")
         for each in (self._name, self._state):
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -33,13 +34,9 @@ class Footer(QFrame):
         name = ""
         if scan:
             image = scan.image
-            facts = (
-                image.name + frame_of(image),
-                image.patient_id,
-                image.eye,
-                SPLITS[image.split],
-                scan.annotation.done and "done",
-            )
+            # A packet knows neither the patient nor the split.
+            study = () if self._in_packet else (image.patient_id, SPLITS[image.split])
+            facts = image.name + frame_of(image), image.eye, *study, scan.annotation.done and "done"
             name = "  ·  ".join(fact for fact in facts if fact)
         self._name.setText(name)
         self._state.setText(_state_of(scan) if scan else "")

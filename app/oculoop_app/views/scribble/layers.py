@@ -52,7 +52,7 @@ class Layers(QWidget):
             self._apply()
 
     def set_measuring(self, measuring: bool) -> None:
-        """Strokes would hide the construction lines."""
+        """Strokes would hide the construction lines, and a filled mask the spur."""
         self._measuring = measuring
         self._apply()
 
@@ -72,7 +72,8 @@ class Layers(QWidget):
         self._overlays.uncertainty.setVisible(on["show_uncertainty"])
         # A filled mask would tint the uncertainty's colours.
         coloured = on["show_uncertainty"] and self._has_uncertainty
-        self._overlays.style_mask(self.opacity.value() / 100, outline=on["outline_mask"] or coloured)
+        outline = on["outline_mask"] or coloured or self._measuring
+        self._overlays.style_mask(self.opacity.value() / 100, outline=outline)
         self._bar.setVisible(coloured)
         self._no_model.setVisible(on["show_uncertainty"] and not self._has_uncertainty)
         self.changed.emit()
