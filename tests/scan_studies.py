@@ -1,5 +1,6 @@
 """Small labelled phantoms for the segmenter's tests, in a project or ready for a trainer."""
 
+import copy
 from dataclasses import replace
 from functools import cache
 
@@ -55,9 +56,16 @@ def example(seed, scribbled, architecture=TINY.architecture):
     return make_example(to_grey(scan.pixels), scan.mask, scribbles, architecture)
 
 
-def trainer(settings, device=CPU, seed=0, **options):
+@cache
+def _untrained(architecture):
+    torch.manual_seed(0)
+    return Network(architecture, 3)
+
+
+def trainer(settings, seed=0):
     """For one mask and two scribbled scans."""
+    network = copy.deepcopy(_untrained(settings.architecture))
     torch.manual_seed(seed)
     examples = [example(n, n > 0, settings.architecture) for n in range(3)]
     run = Run(silent, steps=settings.steps)
-    return Trainer(Network(settings.architecture, 3), examples, settings, device, run, **options)
+    return Trainer(network, examples, settings, CPU, run)

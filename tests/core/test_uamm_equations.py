@@ -9,6 +9,7 @@ from torch import nn
 
 from oculoop.arrays import UNLABELLED
 from oculoop.learning.uamm import losses
+from oculoop.learning.uamm.inference import total_uncertainty
 from oculoop.learning.uamm.network import Network
 from tests.tiny_segmenter import TINY
 
@@ -56,6 +57,14 @@ def test_uncertainty_is_the_variance_over_passes_averaged_over_classes():
     first, second = [(0.7, 0.2, 0.1), (0.2, 0.3, 0.5)], [(0.1, 0.6, 0.3), (0.2, 0.3, 0.5)]
     samples = torch.tensor([first, second]).mT[None, :, :, None]
     assert losses.uncertainty(samples).flatten().tolist() == approx([(0.3**2 + 0.2**2 + 0.1**2) / 3, 0])
+
+
+def test_the_overlay_adds_the_variance_within_passes_to_that_between_them():
+    first = [(1.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.5, 0.5, 0.0), (0.9, 0.1, 0.0)]
+    second = [(1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.5, 0.5, 0.0), (0.7, 0.3, 0.0)]
+    between, within = 0.1**2, (0.9 * 0.1 + 0.7 * 0.3) / 2  # For each of the last pixel's two classes.
+    overlay = total_uncertainty(torch.tensor([first, second]).mT[:, :, None])
+    assert overlay.flatten().tolist() == approx([0, 1, 1, 2 * 2 * (between + within)])
 
 
 def test_the_gate_excludes_each_images_most_doubtful_pixels():

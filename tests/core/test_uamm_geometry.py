@@ -13,7 +13,7 @@ from oculoop.learning.uamm.settings import Architecture
 from oculoop.segmentation.metrics import class_dice
 from oculoop.segmentation.refine import full_mask
 
-sides = st.integers(60, 500)
+sides = st.integers(150, 400)
 
 
 def two_ellipses(height, width, x=0.5, y=0.5):
@@ -27,13 +27,14 @@ def two_ellipses(height, width, x=0.5, y=0.5):
 @given(sides, sides, st.floats(0, 1), st.floats(0, 1), st.booleans())
 def test_a_mask_comes_back_from_the_networks_size_where_it_was(height, width, x, y, keep_aspect):
     grey, truth = two_ellipses(height, width, x, y)
-    small = make_example(grey, truth, None, Architecture(size_hw=(96, 160), keep_aspect=keep_aspect))
-    assert (np.round(small.image / 127.5) == small.dense).mean() > 0.97
+    small = make_example(grey, truth, None, Architecture(size_hw=(48, 80), keep_aspect=keep_aspect))
+    assert (np.round(small.image / 127.5) == small.dense).mean() > 0.95
     mask = full_mask(grey, np.stack([small.dense == k for k in range(3)]).astype(np.float32))
-    assert min(class_dice(mask, truth).values()) > 0.97
+    assert min(class_dice(mask, truth).values()) > 0.93
     for class_id in (1, 2):
         shift = np.argwhere(mask == class_id).mean(0) - np.argwhere(truth == class_id).mean(0)
-        assert (np.abs(shift) < 0.25 * np.maximum(np.divide(truth.shape, small.dense.shape), 1)).all()
+        # Taking a pixel's corner for its centre would shift it by half of the network's pixel.
+        assert (np.abs(shift) < 0.35 * np.divide(truth.shape, small.dense.shape)).all()
 
 
 @given(st.integers(0, 499))

@@ -71,6 +71,13 @@ def test_each_preset_trains_and_answers_the_same_once_saved(name):
     np.testing.assert_allclose(answer.uncertainty, again.uncertainty, atol=1e-4)
 
 
+def test_a_mirrored_scan_gets_the_mirrored_answer():
+    network, grey = trainer(BRIEF).train().eval(), to_grey(phantom(9).pixels)
+    answer, mirrored = (predict(network, view).probabilities for view in (grey, grey[:, ::-1].copy()))
+    np.testing.assert_allclose(mirrored, answer[..., ::-1], atol=1e-5)
+    assert np.abs(mirrored - answer).max() > 1e-4
+
+
 class Operations(TorchDispatchMode):
     """Notes each tensor operation, with its tensors' shapes and its plain numbers."""
 
@@ -83,6 +90,8 @@ class Operations(TorchDispatchMode):
             a.shape if torch.is_tensor(a) else a for a in args if isinstance(a, torch.Tensor | int | float)
         ]
         self.seen.append((function, plain))
+        if function is torch.ops.aten.index.Tensor:  # It waits for the device only if an index is a mask.
+            assert all(index is None or index.dtype != torch.bool for index in args[1])
         return function(*args, **kwargs or {})
 
 
@@ -100,7 +109,6 @@ def test_every_stage_could_be_recorded_once_and_replayed(monkeypatch):
         assert first.seen == last.seen
         used = {function for function, _ in first.seen}
         assert torch.ops.aten.lift_fresh.default not in used  # A tensor made from the host's memory.
-        # Indexing is tagged for the sake of boolean masks; whole numbers give a fixed shape.
         assert {function for function in used if waits & set(function.tags)} <= {torch.ops.aten.index.Tensor}
         stages.append(stage)
 
