@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from tests.benchmarks.segmenting import few_masks, report_training, study, with_masks
 
-SECONDS = 14
+SECONDS = 13
 MASK_COUNTS = (2, 4, 8, 17)
 ROWS = {
-    "micro model alone, plainly mixed": {"method": "mixing"},
+    "micro model alone, plainly mixed": {"method": "mixing", "fill_weight": 0.0},
+    "with the scribbles' fills as targets, which the paper lacks": {"method": "mixing"},
     "with the macro model, no flow": {"macroscopic_flow": "off", "microscopic_flow": "off"},
     "with the macroscopic flow, without uncertainty": {
         "macroscopic_flow": "plain",

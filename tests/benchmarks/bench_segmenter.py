@@ -43,7 +43,7 @@ def run(bench):
     report_speed(bench, scans[0].grey)
     report_forest(bench, few, scans)
     report_training(bench, "scribbles only", study(bench, scribbles="scribbles"), SECONDS)
-    report_training(bench, "1+16, plainly mixed", few, SECONDS, method="mixing")
+    report_training(bench, "1+16, mixed in one network with the same losses", few, SECONDS, method="mixing")
     report_training(bench, "all masks", study(bench, masks="masks"), SECONDS)
     report_training(bench, "the one mask alone", study(bench, masks="one-mask"), SECONDS)
 
