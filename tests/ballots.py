@@ -4,7 +4,8 @@ import hashlib
 
 import numpy as np
 
-from oculoop.store import images
+from oculoop.operations.models import ModelCard, publish_model
+from oculoop.store import images, photo_predictions
 
 
 def add_photo_rows(project, count, per_patient=1):
@@ -22,6 +23,14 @@ def add_photo_rows(project, count, per_patient=1):
             ],
         )
     return ids
+
+
+def plant_predictions(project, found, voted=()):
+    """Put in use a screener without weights, with a prediction and an embedding for each photograph."""
+    card = ModelCard("screener", "tiny", {}, [], 0, "", 0, 0, {}, "AUC")
+    model = publish_model(project, card, b"", [], None).card
+    with project.write() as db:
+        photo_predictions.put(db, model.id, found, voted)
 
 
 def simulated_panel(photos, graders, random, noise=0.35):

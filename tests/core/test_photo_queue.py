@@ -5,28 +5,24 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from oculoop.operations.models import ModelCard, publish_model
 from oculoop.operations.photo_queue import photo_queue
 from oculoop.operations.voting import cast_vote, skip
 from oculoop.selection.photo_queue import Lane, interleave
-from oculoop.store import images, photo_predictions, votes
+from oculoop.store import images, votes
 from oculoop.store.photo_predictions import PhotoPrediction
 from oculoop.store.votes import Vote
-from tests.ballots import add_photo_rows
+from tests.ballots import add_photo_rows, plant_predictions
 
 COUNT, HELD_OUT, VOTED = 300, range(0, 300, 5), range(200, 300)
 
 
 def plant(project, ids, uncertainty, entropy, points=None):
-    card = ModelCard("screener", "tiny", {}, [], 0, "", 0, 0, {}, "AUC")
-    model = publish_model(project, card, b"", [], None).card
     points = np.random.default_rng(0).normal(size=(len(ids), 8)) if points is None else points
     found = {
         key: (PhotoPrediction((1, 0, 0), "unlikely", 0, 0.5, False, e, "simple", u), point.astype(np.float32))
         for key, u, e, point in zip(ids, uncertainty, entropy, points, strict=True)
     }
-    with project.write() as db:
-        photo_predictions.put(db, model.id, found, {ids[i] for i in VOTED})
+    plant_predictions(project, found, {ids[i] for i in VOTED})
 
 
 @pytest.fixture

@@ -7,9 +7,8 @@ import pytest
 
 from oculoop.operations import reviewing, voting
 from oculoop.operations.reviewing import FILTERS, SORTS, review_photo, review_photos
-from oculoop.store import photo_predictions
 from oculoop.store.photo_predictions import PhotoPrediction
-from tests.ballots import add_photo_rows
+from tests.ballots import add_photo_rows, plant_predictions
 
 
 @pytest.fixture
@@ -17,15 +16,14 @@ def photos(project):
     return add_photo_rows(project, 4)
 
 
-def predict(monkeypatch, p_referable):
+def predict(project, p_referable):
     said = {
         photo: PhotoPrediction(
             (1 - p, p, 0), "suspect" if p > 0.5 else "unlikely", p, 0.5, p > 0.5, p, "simple", 0.1
         )
         for photo, p in p_referable.items()
     }
-    monkeypatch.setattr(photo_predictions, "current", lambda db: said)
-    monkeypatch.setattr(photo_predictions, "get", lambda db, photo: said.get(photo))
+    plant_predictions(project, {photo: (said[photo], np.zeros(1)) for photo in said})
 
 
 def panel(project, photo, *grades):
@@ -49,11 +47,11 @@ def own_votes(project, photo, viewer):
     return [record for record in review_photo(project, photo, viewer).records if record.person == viewer]
 
 
-def test_others_votes_and_predictions_change_nothing_that_an_owing_grader_sees(project, photos, monkeypatch):
+def test_others_votes_and_predictions_change_nothing_that_an_owing_grader_sees(project, photos):
     before = all_that_shows(project, photos, "A")
     voting.cast_vote(project, photos[1], 3, "B", note="notch")
     panel(project, photos[2], 1, 2, 3)
-    predict(monkeypatch, dict(zip(photos, (0.1, 0.9, 0.5, 0.99), strict=True)))
+    predict(project, dict(zip(photos, (0.1, 0.9, 0.5, 0.99), strict=True)))
     assert all_that_shows(project, photos, "A") == before
     assert ".jpg" not in before
     assert "notch" in all_that_shows(project, photos, "B")
@@ -89,11 +87,11 @@ def test_a_vote_on_a_photograph_that_review_showed_as_settled_is_assisted(projec
     assert own_votes(project, photos[0], "A")[0].assisted
 
 
-def test_sorting_filtering_and_confident_disagreements(project, photos, monkeypatch):
+def test_sorting_filtering_and_confident_disagreements(project, photos):
     panel(project, photos[0], 1, 1, 1)
     panel(project, photos[1], 2, 2, 2, 1, 1)
     panel(project, photos[2], 3, 3, 3, 2)
-    predict(monkeypatch, dict(zip(photos, (0.95, 0.3, 0.97, 0.01), strict=True)))
+    predict(project, dict(zip(photos, (0.95, 0.3, 0.97, 0.01), strict=True)))
     review = review_photos(project, "A")
 
     def names(**choice):

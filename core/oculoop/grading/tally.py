@@ -44,13 +44,17 @@ class Tally:
         return self.label >= len(self.scale.gradable)
 
     @property
-    def status(self) -> NDArray[np.str_]:
+    def status(self) -> NDArray[np.object_]:
         """A `Status` per photograph."""
-        return np.select(
-            [self.adjudicated, self.needs_adjudication, self.reads_needed == 0, self.all_counts.any(axis=1)],
-            ["adjudicated", "needs adjudication", "agreed", "open"],
-            "ungraded",
-        )
+        reached = [
+            self.adjudicated,
+            self.needs_adjudication,
+            self.reads_needed == 0,
+            self.all_counts.any(axis=1),
+        ]
+        # References to five strings take a ninth of the room of their letters.
+        names = np.array(["adjudicated", "needs adjudication", "agreed", "open", "ungraded"], object)
+        return np.asarray(names[np.select(reached, range(4), 4)])
 
 
 def count_votes(scale: Scale, protocol: Protocol, image_ids: list[str], reads: Reads, rulings: Ints) -> Tally:

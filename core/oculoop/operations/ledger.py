@@ -9,6 +9,7 @@ import numpy as np
 
 from oculoop.arrays import Doubles
 from oculoop.errors import OculoopError
+from oculoop.formats.names import unique_names
 from oculoop.grading.entropy import Bools, Ints
 from oculoop.grading.protocols import Protocol
 from oculoop.grading.reads import Reads, occurrence
@@ -54,7 +55,7 @@ class Ledger:
     def current(self) -> Ints:
         """The records that are a grader's newest vote on a photograph, in the order of their first."""
         cast = np.flatnonzero(self.of_kind("vote"))
-        pair = self.item[cast] * len(self.graders) + self.grader[cast]
+        pair = self.item[cast].astype(np.int64) * len(self.graders) + self.grader[cast]
         order = np.argsort(pair, kind="stable")
         first, newest = (
             order[np.diff(pair[order], prepend=-1) != 0],
@@ -115,6 +116,13 @@ class Ledger:
         return [self.image_ids[i] for i in np.flatnonzero(chosen)]
 
 
+def photo_names(db: Database) -> list[str]:
+    """Each photograph's name as exports write it, in order of id."""
+    photos = votes.photo_names(db)
+    names = unique_names(photos)
+    return [names[position] for position in np.argsort(np.array([photo.id for photo in photos], "S"))]
+
+
 def load_ledger(db: Database, image_id: str | None = None) -> Ledger:
     """The ledger of all photographs in order of id, or of one, whose consensus is then the majority."""
     scale, protocol = scale_of(db), protocol_of(db)
@@ -123,7 +131,7 @@ def load_ledger(db: Database, image_id: str | None = None) -> Ledger:
     records, texts = found.records, list(found.codes)
 
     def positions(column: str, values: Sequence[str], places: Sequence[int]) -> Ints:
-        lookup = np.full(len(texts) + 1, -1)  # The last entry takes the values that no record has.
+        lookup = np.full(len(texts) + 1, -1, np.int32)  # The last entry takes values that no record has.
         lookup[[found.codes.get(value, -1) for value in values]] = places
         return np.asarray(lookup[records[column]])
 
@@ -132,7 +140,7 @@ def load_ledger(db: Database, image_id: str | None = None) -> Ledger:
     spelling = {votes.grader_key(name): name for name in reversed(names)}
     keys, gone = sorted(spelling), votes.withdrawn(db)
     grade_ids = [grade.id for grade in scale.grades]
-    grade_positions = np.full(max(grade_ids) + 1, -1)
+    grade_positions = np.full(max(grade_ids) + 1, -1, np.int32)
     grade_positions[grade_ids] = range(len(grade_ids))
     return Ledger(
         scale,
@@ -143,8 +151,8 @@ def load_ledger(db: Database, image_id: str | None = None) -> Ledger:
         positions("image_id", image_ids, range(len(image_ids))),
         positions("person", names, [keys.index(votes.grader_key(name)) for name in names]),
         positions("kind", _KINDS, range(len(_KINDS))),
-        grade_positions[records["grade_id"]],
-        records["first_reads"].astype(np.int64),
+        np.asarray(grade_positions[records["grade_id"]]),
+        records["first_reads"],
         records["assisted"],
         records["seconds"],
     )

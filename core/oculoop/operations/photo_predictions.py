@@ -18,11 +18,6 @@ def photo_predictions(project: Project) -> dict[str, PhotoPrediction]:
         return stored.current(db)
 
 
-def photo_prediction(project: Project, image_id: str) -> PhotoPrediction | None:
-    with project.read() as db:
-        return stored.get(db, image_id)
-
-
 def heat_map_path(project: Project, model_id: str, image_id: str) -> Path:
     return project.cache / "heat-maps" / model_id / f"{image_id}.npy"
 

@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from oculoop.arrays import Doubles
 from oculoop.errors import OculoopError
-from oculoop.formats.names import folded, unique_names
+from oculoop.formats.names import folded
 from oculoop.grading.entropy import Bools, Ints
 from oculoop.grading.scales import Scale
 from oculoop.grading.tally import Tally
-from oculoop.operations.ledger import load_ledger, protocol_of
+from oculoop.operations.ledger import load_ledger, photo_names, protocol_of
 from oculoop.store import images, photo_predictions, votes
-from oculoop.store.photo_predictions import PhotoPrediction
 from oculoop.store.project import Project
 from oculoop.store.votes import Vote
 
@@ -37,14 +36,14 @@ class Review:
     entropy: Doubles
     provisional: Bools
     hard: Bools
-    status: NDArray[np.str_]
+    status: NDArray[np.object_]
     probabilities: Doubles
     predicted: Ints
     p_referable: Doubles
     threshold: Doubles
     referable: Bools
     predicted_entropy: Doubles
-    stream: NDArray[np.str_]
+    stream: NDArray[np.object_]
     model_uncertainty: Doubles
     disagrees: Bools
     """The model is confident, and on the other side of referral from the graders' label."""
@@ -74,9 +73,9 @@ class Review:
         return np.histogram(self.entropy[~np.isnan(self.entropy)], bins, (0, 1))
 
 
-def _ranks(values: Sequence[str] | NDArray[np.str_]) -> Doubles:
-    distinct, ranks = np.unique(np.strings.lower(np.asarray(values, dtype=str)), return_inverse=True)
-    return np.where(distinct[ranks] == "", np.nan, ranks)
+def _ranks(values: Sequence[str] | NDArray[np.object_]) -> Doubles:
+    distinct, ranks = np.unique(np.array([value.lower() for value in values], object), return_inverse=True)
+    return np.where(distinct == "", np.nan, np.arange(len(distinct)))[ranks]
 
 
 SORTS: Mapping[str, Callable[[Review], NDArray[Any]]] = {
@@ -101,7 +100,7 @@ FILTERS: Mapping[str, Callable[[Review], Bools]] = {
     "needs adjudication": lambda r: r.status == "needs adjudication",
     "adjudicated": lambda r: r.status == "adjudicated",
     "agreed": lambda r: r.status == "agreed",
-    "open": lambda r: np.isin(r.status, ["open", "ungraded"]),
+    "open": lambda r: (r.status == "open") | (r.status == "ungraded"),
     "ungradable": lambda r: r.label >= len(r.scale.gradable),
     "referred": lambda r: r.referable,
     "not referred": lambda r: ~r.referable & (r.stream != ""),
@@ -124,25 +123,27 @@ def review_photos(project: Project, viewer: str) -> Review:
     """All photographs. The viewer's later vote on any that this shows is recorded as assisted."""
     _note_look(project, viewer)
     with project.read() as db:
-        ledger, photos = load_ledger(db), votes.photo_names(db)
-        predictions = photo_predictions.current(db)
-    names = {photo.id: name for photo, name in zip(photos, unique_names(photos), strict=True)}
-    return _review(ledger.tally, ledger.masked(viewer), names, predictions)
+        # One large thing at a time: only what is shown of each outlives it.
+        names = photo_names(db)
+        ledger = load_ledger(db)
+        tally, masked = ledger.tally, ledger.masked(viewer)
+        del ledger
+        said = photo_predictions.for_review(db, len(tally.scale.gradable))
+    return _review(tally, masked, names, said)
 
 
 def review_photo(project: Project, image_id: str, viewer: str) -> PhotoReview:
     _note_look(project, viewer)
     with project.read() as db:
-        name, prediction = images.get(db, image_id).name, photo_predictions.get(db, image_id)
+        name = images.get(db, image_id).name
         ledger, records = load_ledger(db, image_id), votes.live(db, image_id)
         tally = ledger.tally
+        said = photo_predictions.for_review(db, len(tally.scale.gradable), image_id)
         # Weighing split votes takes every grader's whole record.
         if protocol_of(db).consensus == "dawid-skene" and np.count_nonzero(tally.all_counts) > 1:
             whole = load_ledger(db).tally
             tally = replace(tally, label=whole.label[[whole.image_ids.index(image_id)]])
-    row = _review(
-        tally, ledger.masked(viewer), {image_id: name}, {image_id: prediction} if prediction else {}
-    )
+    row = _review(tally, ledger.masked(viewer), [name], said)
     shown = [] if row.masked[0] else ledger.counted("repeat", "skip", "adjudication")
     return PhotoReview(bool(row.masked[0]), row, [records[i] for i in shown])
 
@@ -177,45 +178,34 @@ def _named(choices: Mapping[str, Callable[[Review], NDArray[Any]]], name: str) -
     return choices[name]
 
 
-def _review(
-    tally: Tally, masked: Bools, names: Mapping[str, str], predictions: Mapping[str, PhotoPrediction]
-) -> Review:
+def _review(tally: Tally, masked: Bools, names: list[str], said: NDArray[np.void]) -> Review:
     scale, shown, classes = tally.scale, ~masked, len(tally.scale.gradable)
-    rows = list(zip(tally.image_ids, masked.tolist(), strict=True))
-    said = [None if hidden else predictions.get(image_id) for image_id, hidden in rows]
-
-    def numbers(field: str) -> Doubles:
-        return np.array([p and getattr(p, field) for p in said], dtype=np.float64)
-
-    blank = (np.nan,) * classes
-    # A model from before the scale was revised may have other classes.
-    probabilities = [p.probabilities if p and len(p.probabilities) == classes else blank for p in said]
+    for field in said.dtype.names or ():
+        said[field][masked] = {"O": "", "b": False, "f": np.nan}[said[field].dtype.kind]
     positions = {grade.name: i for i, grade in enumerate(scale.grades)}
-    label, p_referable, referred = (
-        np.where(shown, tally.label, -1),
-        numbers("p_referable"),
-        numbers("referable") == 1,
-    )
+    label, p_referable, referred = np.where(shown, tally.label, -1), said["p_referable"], said["referable"]
     should_refer = np.array([grade.referable for grade in scale.grades])[label]
     p_wrong = np.where(should_refer, 1 - p_referable, p_referable)
+    status = tally.status
+    status[masked] = "masked"
     return Review(
         scale=scale,
         image_ids=tally.image_ids,
         masked=masked,
-        names=["" if hidden else names[image_id] for image_id, hidden in rows],
+        names=["" if hidden else name for name, hidden in zip(names, masked.tolist(), strict=True)],
         counts=tally.all_counts * shown[:, None],
         label=label,
         entropy=np.where(shown, tally.entropy, np.nan),
         provisional=tally.provisional & shown,
         hard=tally.hard & shown,
-        status=np.where(shown, tally.status, "masked"),
-        probabilities=np.array(probabilities, dtype=np.float64).reshape(-1, classes),
-        predicted=np.array([positions.get(p.grade, -1) if p else -1 for p in said], dtype=np.int64),
+        status=status,
+        probabilities=said["probabilities"],
+        predicted=np.array([positions.get(grade, -1) for grade in said["grade"]], dtype=np.int64),
         p_referable=p_referable,
-        threshold=numbers("threshold"),
+        threshold=said["threshold"],
         referable=referred,
-        predicted_entropy=numbers("predicted_entropy"),
-        stream=np.array([p.stream if p else "" for p in said], dtype=str),
-        model_uncertainty=numbers("model_uncertainty"),
+        predicted_entropy=said["predicted_entropy"],
+        stream=said["stream"],
+        model_uncertainty=said["model_uncertainty"],
         disagrees=(label >= 0) & (label < classes) & (referred != should_refer) & (p_wrong >= CONFIDENT_FROM),
     )

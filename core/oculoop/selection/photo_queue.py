@@ -8,13 +8,15 @@ NEW_SHARE = 0.45
 OPINION_SHARE = 0.35
 REPEAT_SHARE = 0.2
 
+Entries = Iterable[tuple[str, str]]
+"""Image ids, best first, each with its reason."""
+
 
 @dataclass(frozen=True)
 class Lane:
     share: float
     """Its chance at each place, relative to the other lanes. With 0 it waits until they are empty."""
-    entries: Iterable[tuple[str, str]]
-    """Image ids, best first, each with its reason."""
+    entries: Entries
 
 
 def interleave(lanes: Sequence[Lane], draws: Iterable[float]) -> dict[str, str]:

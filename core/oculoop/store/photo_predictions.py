@@ -1,14 +1,17 @@
 """What the current screener says of each photograph. It is derived, and kept apart from human votes."""
 
-from collections.abc import Container, Mapping
+import sys
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
 
+import numpy as np
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from oculoop.arrays import Floats
 from oculoop.store.database import Database, metadata
-from oculoop.store.images import images
+from oculoop.store.images import images, patients
 from oculoop.store.models import activations, models
 
 photo_predictions = sa.Table(
@@ -45,9 +48,6 @@ class PhotoPrediction:
     """How unsure the model itself is, from 0 to 1."""
 
 
-QueueInputs = dict[str, tuple[float, float | None, bool, bytes]]
-"""By image id: model uncertainty, predicted entropy, whether it had votes at the time, and embedding."""
-
 _IS_CURRENT = photo_predictions.c.model_id == (
     sa.select(activations.c.model_id)
     .join(models)
@@ -61,27 +61,43 @@ _CURRENT = sa.select(
 ).where(_IS_CURRENT)
 
 
-def _prediction(row: sa.Row[Any]) -> PhotoPrediction:
-    return PhotoPrediction(tuple(row[1]), *row[2:])
-
-
-def get(db: Database, image_id: str) -> PhotoPrediction | None:
-    row = db.execute(_CURRENT.where(photo_predictions.c.image_id == image_id)).first()
-    return _prediction(row) if row else None
-
-
 def current(db: Database) -> dict[str, PhotoPrediction]:
     """By image id. What an earlier model said is left out."""
-    return {row.image_id: _prediction(row) for row in db.execute(_CURRENT)}
+    return {row.image_id: PhotoPrediction(tuple(row[1]), *row[2:]) for row in db.execute(_CURRENT)}
 
 
-def for_queue(db: Database) -> QueueInputs:
-    columns = photo_predictions.c[
-        "image_id", "model_uncertainty", "predicted_entropy", "had_votes", "embedding"
-    ]
-    return {
-        row[0]: (row[1], row[2], row[3], row[4]) for row in db.execute(sa.select(*columns).where(_IS_CURRENT))
-    }
+def for_review(db: Database, classes: int, image_id: str | None = None) -> NDArray[np.void]:
+    """A `PhotoPrediction`'s fields for each photograph, in order of id: NaN, False or '' if there is none."""
+    kinds = {"probabilities": f"({classes},)f8", "grade": "O", "stream": "O", "referable": "?"}
+    kinds |= dict.fromkeys(("p_referable", "threshold", "predicted_entropy", "model_uncertainty"), "f8")
+    query = _by_photo(*(photo_predictions.c[name] for name in kinds))
+    rows = db.execute(query.where(images.c.id == image_id) if image_id else query)
+    # A model from before the scale was revised may have other classes.
+    records = (
+        (p if p and len(p) == classes else np.nan, sys.intern(grade or ""), sys.intern(stream or ""), *rest)
+        for p, grade, stream, *rest in rows
+    )
+    return np.fromiter(records, list(kinds.items()))
+
+
+def for_queue(db: Database) -> NDArray[np.void]:
+    """What orders each photograph, in order of id, and whether it is of a `training` patient."""
+    kinds = {"model_uncertainty": "f8", "predicted_entropy": "f8", "had_votes": "?"}
+    query = _by_photo(*(photo_predictions.c[name] for name in kinds), patients.c.split == "train")
+    rows = db.execute(query.join(patients, patients.c.id == images.c.patient_id))
+    return np.fromiter(map(tuple, rows), [*kinds.items(), ("training", "?")])
+
+
+def _by_photo(*columns: sa.ColumnElement[Any]) -> sa.Select[*tuple[Any, ...]]:
+    joined = images.outerjoin(photo_predictions, (photo_predictions.c.image_id == images.c.id) & _IS_CURRENT)
+    return sa.select(*columns).select_from(joined).where(images.c.kind == "photo").order_by(images.c.id)
+
+
+def embeddings(db: Database, image_ids: Sequence[str]) -> dict[str, tuple[str, Floats | None]]:
+    """Each photograph's patient, and its embedding if the current model has seen it."""
+    query = _by_photo(images.c.id, images.c.patient_id, photo_predictions.c.embedding)
+    rows = db.execute(query.where(images.c.id.in_(image_ids)))
+    return {key: (patient, data and np.frombuffer(data, np.float32)) for key, patient, data in rows}
 
 
 def unpredicted(db: Database) -> list[str]:

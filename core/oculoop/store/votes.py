@@ -1,5 +1,6 @@
 """Everything that graders do, as append-only records. A record's `person` is the grader."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple
@@ -99,11 +100,21 @@ def photo_column(db: Database, name: Literal["id", "patient_id"]) -> list[str]:
     )
 
 
-def photo_names(db: Database) -> Sequence[Any]:
-    """Each photograph's id and what its name is made from: far lighter than its whole record."""
+class PhotoName(NamedTuple):
+    """What a photograph's name is made from: far lighter than its whole record."""
+
+    id: str
+    source_folder: str
+    name: str
+    frame: int
+    frame_count: int
+
+
+def photo_names(db: Database) -> list[PhotoName]:
     order = images.c.source_folder, images.c.name, images.c.content_hash, images.c.frame
-    query = sa.select(images.c.id, *order, images.c.frame_count).where(images.c.kind == "photo")
-    return db.execute(query.order_by(*order)).all()
+    query = sa.select(*(images.c[name] for name in PhotoName._fields)).where(images.c.kind == "photo")
+    rows = db.execute(query.order_by(*order))
+    return [PhotoName(key, sys.intern(folder), *rest) for key, folder, *rest in rows]
 
 
 def add_event(db: Database, kind: EventKind, grader: str, person: str) -> None:
