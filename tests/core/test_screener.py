@@ -188,7 +188,7 @@ def test_files_and_the_projects_own_photographs_get_the_same_predictions(study, 
     stored, photos = photo_predictions(study), list_images(study, "photo")[:4]
     screened = predict_grades(study, [source / "photos" / photo.name for photo in photos]).predictions
     for photo in photos:
-        assert screened[photo.name].probabilities == pytest.approx(stored[photo.id].probabilities, abs=0.02)
+        assert screened[photo.name].probabilities == pytest.approx(stored[photo.id].probabilities, abs=1e-3)
 
 
 def test_the_heat_map_lies_around_the_disc_and_is_kept_for_its_model_alone(study):

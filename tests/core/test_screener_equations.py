@@ -117,6 +117,14 @@ def test_the_adaptive_threshold_is_taken_where_it_pays_and_only_if_switched_on()
     assert [balanced_accuracy(rule, outputs, labels) for rule in chosen] == [1, 0.75]
 
 
+def test_a_lead_of_three_cases_does_not_bring_in_the_adaptive_threshold():
+    labels, missed = np.arange(60) % 2, np.isin(np.arange(60), [1, 3, 5])
+    logits = np.where((labels == 1) & ~missed, 1.0, -1.0)[:, None] * [-1, 1]
+    outputs = Outputs(logits, logits, 0.9 * missed + np.linspace(0, 0.01, 60))
+    assert balanced_accuracy(Rule(1, beta=2), outputs, labels) == 1
+    assert choose_rule(Rule(1), outputs, labels, adaptive=True).beta is None
+
+
 def test_cases_stay_with_sc_net_if_hc_net_is_worse():
     labels, logits = screened()
     outputs = Outputs(logits, logits[::-1], np.linspace(0, 1, len(labels)))

@@ -89,6 +89,8 @@ def test_folds_keep_patients_whole_and_share_out_the_referable(cases_of):
     cases = cases_of([[2]] * 10 + [[0]] * 30, per_patient=2)
     assert (cases.fold[::2] == cases.fold[1::2]).all()
     assert np.bincount(cases.fold[:10]).tolist() == [2] * 5
+    renamed = replace(cases, patient_ids=cases.patient_ids[::-1])
+    assert np.array_equal(renamed.with_folds().fold, cases.fold)
 
 
 def test_us_net_learns_where_simulated_graders_disagree(panel):

@@ -38,8 +38,9 @@ class Cases:
 
     def with_folds(self) -> "Cases":
         """Patients stay whole, and are dealt out by their worst grade so that the folds are alike."""
-        patient = np.unique(self.patient_ids, return_inverse=True)[1]
-        worst = np.full(len(self), -2)
+        # By their first photograph, not their id, so that the same data give the same model in any project.
+        _, first, patient = np.unique(self.patient_ids, return_index=True, return_inverse=True)
+        patient, worst = first[patient], np.full(len(self), -2)
         np.maximum.at(worst, patient, np.where(self.splits == "train", self.labels, -2))
         return replace(self, fold=np.argsort(np.argsort(worst, kind="stable"))[patient] % FOLDS)
 

@@ -67,8 +67,8 @@ class Describer(nn.Module):
         if not settings.pretrained:
             # These weights are in no file, so they come from a generator that is the same everywhere.
             rng = np.random.RandomState(0)
-            for _, weight in sorted(self.backbone.named_parameters()):
-                if weight.ndim > 1:
+            for name, weight in sorted(self.backbone.named_parameters()):
+                if weight.ndim > 1 or name.endswith("bias"):
                     weight.copy_(torch.from_numpy(rng.normal(0, 0.02, weight.shape)))
         self.register_buffer("regions", _regions(self.backbone.patch_embed.grid_size[0]))
 

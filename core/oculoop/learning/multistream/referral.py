@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ PAPER_BETA = 2.0
 _SIMPLE_SHARES = 0.25, 0.5, 0.75, 0.9
 _BETAS = 0.25, 0.5, 1.0, PAPER_BETA
 _LEAST_PER_SIDE = 5
-_CLEAR_LEAD = 1.64  # Standard errors: one-sided, at 5%.
+_FALSE_LEADS = 0.05  # How often the best of several challengers may win by chance alone.
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,8 @@ def _better(incumbent: Rule, challengers: list[Rule], merit: Callable[[Rule], Do
     """The challenger of most merit over all cases, if its lead is unlikely to be chance."""
     best = max(challengers, key=lambda rule: merit(rule).sum())
     gains = merit(best) - merit(incumbent)
-    return best if gains.sum() > _CLEAR_LEAD * np.linalg.norm(gains) else incumbent
+    standard_errors = NormalDist().inv_cdf(1 - _FALSE_LEADS / len(challengers))
+    return best if gains.sum() > standard_errors * np.linalg.norm(gains) else incumbent
 
 
 def describe_rule(rule: Rule, routed: bool) -> list[str]:
