@@ -11,9 +11,10 @@ from oculoop.operations.photo_queue import photo_queue
 from oculoop.operations.projects import open_project
 from oculoop.operations.screener import refresh_photo_predictions, train_screener
 from oculoop.operations.voting import cast_vote, set_protocol
-from tests.benchmarks.fundus import labels_of, photo_project
+from tests.benchmarks.fundus import labels_of, photo_project, sharing_features
 
-COUNTS = 6, 10, 15, 20, 25, 30, 40, 50, 60, 80, 100
+COUNTS = 6, 10, 15, 20, 30, 40, 50, 60, 80, 100
+REPORTED = 20, 30, 40, 60, 80, 100
 METRICS = "AUC", "Balanced accuracy"
 GRADER = "simulated grader"
 
@@ -45,13 +46,15 @@ def run(bench):
             plot.fill_between(counts, values.min(0), values.max(0), alpha=0.2)
         plot.set(xlabel="Photographs graded", ylabel=f"{metric} on the test folder")
         plot.legend()
-        for half, count in enumerate(counts):
-            if 2 * count in counts and count >= 20:
-                bench.report(f"{metric}: queue after {count}", curves["queue"][:, half, column])
-                for other in (count, 2 * count):
-                    bench.report(
-                        f"{metric}: random after {other}", curves["random"][:, counts.index(other), column]
-                    )
+        for order, scores in curves.items():
+            for count in sorted(set(REPORTED) & set(counts)):
+                bench.report(f"{metric}: {order} after {count}", scores[:, counts.index(count), column])
+        for count in sorted(set(REPORTED[2:]) & set(counts)):
+            goal = curves["random"][:, counts.index(count), column].mean()
+            # Beyond the last count, the queue's curve is not known.
+            reached = np.append(curves["queue"][..., column].mean(0) >= goal, True).argmax()
+            needed = [*counts, np.inf][reached]
+            bench.report(f"{metric}: grades that the queue needs to match {count} at random", needed)
     figure.savefig(bench.out / "active-photos.png")
 
 
@@ -62,14 +65,8 @@ def learn(bench, order, unlabelled, grades, counts, seed):
         key for grade in (1, 2) for key in [k for k in shuffled if grades[k] == grade][: counts[0] // 2]
     ]
     rest = iter([key for key in shuffled if key not in chosen])
-    folder, kept, scores = (
-        shutil.copytree(bench.work / "start", bench.work / "run"),
-        bench.work / "features",
-        [],
-    )
-    with open_project(folder) as project:
-        if kept.exists():
-            kept.rename(project.cache / "photo-features")
+    folder, scores = shutil.copytree(bench.work / "start", bench.work / "run"), []
+    with open_project(folder) as project, sharing_features(bench, project, "ACRIMA"):
         for more in np.diff(counts, append=counts[-1]).tolist():
             for key in chosen:
                 cast_vote(project, key, grades[key], GRADER)
@@ -80,6 +77,5 @@ def learn(bench, order, unlabelled, grades, counts, seed):
                 chosen = [entry.image_id for entry in photo_queue(project, GRADER, more)]
             else:
                 chosen = [next(rest) for _ in range(more)]
-        (project.cache / "photo-features").rename(kept)
     shutil.rmtree(folder)
     return scores

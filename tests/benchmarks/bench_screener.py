@@ -1,115 +1,118 @@
-"""The screener on DRISHTI-GS in five folds by patient, beside the linear baseline, with the ablation."""
+"""The ablation in five folds by patient, beside the linear baseline: on DRISHTI-GS, and simulated graders."""
 
 import shutil
 from collections import defaultdict
 
 import cv2
 import numpy as np
-import timm
-import torch
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from oculoop.formats.images import read_image
-from oculoop.formats.tables import read_table
+from oculoop.formats.tables import read_table, write_table
 from oculoop.grading.entropy import HARD_ABOVE, label_entropy
 from oculoop.grading.scores import auc, resampled_weights
-from oculoop.learning.multistream.networks import Standardise, as_images
 from oculoop.learning.multistream.views import view_of
-from oculoop.learning.weights import fetch, timm_options
 from oculoop.operations.images import list_images
 from oculoop.operations.photo_predictions import photo_predictions
 from oculoop.operations.screener import PRESETS, refresh_photo_predictions, train_screener
 from oculoop.operations.vote_import import import_votes
-from oculoop.progress import silent
-from tests.benchmarks.fundus import photo_project
+from oculoop.synthetic.graders import simulate_vote
+from tests.benchmarks.fundus import (
+    BASELINE_SIZE,
+    class_tokens,
+    linear_baseline,
+    photo_project,
+    sharing_features,
+)
+from tests.graded_photos import GRADERS, write_photos
 
 QUICK = PRESETS["quick"]
 ABLATION = "M1", "M2", "M3", "M4"
+GRADES = {"referable": ("non-referable", "referable"), "gon": ("unlikely", "suspect", "certain")}
+DIFFERENCES = ("M4", "M1"), ("M4", "linear baseline on a disc crop"), ("M4", "M4 with a fixed threshold")
 
 
 def run(bench):
-    data = bench.data / "drishti"
-    names, patients = np.array(read_table(data / "manifest.csv").rows[: max(40, round(101 * bench.scale))]).T
-    paths = [data / "images" / name for name in names]
-    cast = [(name, grade) for name, _, grade in read_table(data / "votes.csv").rows]
-    counts = np.array([[cast.count((name, g)) for g in ("non-referable", "referable")] for name in names])
-    positive, entropy = counts[:, 1] > counts[:, 0], label_entropy(counts)
-    features = baseline_features(paths)
+    count, data = max(40, round(101 * bench.scale)), bench.data / "drishti"
+    patients = {data / "images" / name: key for name, key in read_table(data / "manifest.csv").rows[:count]}
+    ablate(bench, "DRISHTI-GS", patients, data / "votes.csv", "referable")
+
+    folder, votes = bench.work / "phantoms", bench.work / "votes.csv"
+    vcdrs = write_photos(folder, range(count), size=384)
+    cast = [
+        (name, grader, GRADES["gon"][simulate_vote(vcdr, None, position, seed)])
+        for seed, (name, vcdr) in enumerate(vcdrs.items())
+        for position, grader in enumerate(GRADERS)
+    ]
+    write_table(votes, ("image", "grader", "grade"), cast)
+    ablate(bench, "simulated", {folder / name: name for name in vcdrs}, votes, "gon")
+
+
+def ablate(bench, title, patient_of, votes, scale):
+    paths, patients = list(patient_of), np.array(list(patient_of.values()))
+    cast = [(name, grade) for name, _, grade in read_table(votes).rows]
+    counts = np.array([[cast.count((path.name, grade)) for grade in GRADES[scale]] for path in paths])
+    positive, entropy = counts[:, 1:].sum(1) > counts[:, 0], label_entropy(counts)
+    photos = [read_image(path) for path in paths]
+    features = {"a disc crop": class_tokens([view_of(pixels, QUICK).rgb for pixels in photos])}
+    if title != "simulated":
+        whole = [cv2.resize(pixels, BASELINE_SIZE, interpolation=cv2.INTER_AREA) for pixels in photos]
+        features["the whole photograph"] = class_tokens(whole)
 
     # By model: (seeds, photographs, 3) of probability, referral and predicted entropy.
-    said = defaultdict(lambda: np.zeros((len(bench.seeds), len(names), 3)))
+    said = defaultdict(lambda: np.zeros((len(bench.seeds), len(paths), 3)))
     for seed in bench.seeds:
-        for train, test in StratifiedGroupKFold(5, shuffle=True, random_state=seed).split(
-            names, positive, patients
-        ):
+        folds = StratifiedGroupKFold(5, shuffle=True, random_state=seed)
+        for train, test in folds.split(paths, positive, patients):
             details = {path: (patients[i], "test" if i in test else "train") for i, path in enumerate(paths)}
-            for model, found in product_fold(bench, details, data / "votes.csv", seed):
-                said[model][seed, test] = [found[name] for name in names[test]]
+            with (
+                photo_project(bench.work / "fold", details, scale) as project,
+                sharing_features(bench, project, title),
+            ):
+                import_votes(project, votes, "benchmark")
+                for model in ABLATION:
+                    found = screened(project, QUICK.ablated(model), seed)
+                    said[model][seed, test] = [found[paths[i].name] for i in test]
+            shutil.rmtree(bench.work / "fold")
             for view, points in features.items():
-                linear = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-                p = linear.fit(points[train], positive[train]).predict_proba(points[test])[:, 1]
-                said[f"linear baseline, {view}"][seed, test, :2] = np.column_stack([p, p > 0.5])
-    said["M4, fixed threshold"] = said["M4"].copy()
-    said["M4, fixed threshold"][..., 1] = said["M4"][..., 0] > 0.5
+                p = linear_baseline(points[train], positive[train], points[test])
+                said[f"linear baseline on {view}"][seed, test, :2] = np.column_stack([p, p > 0.5])
+    said["M4 with a fixed threshold"][..., :2] = np.dstack([said["M4"][..., 0], said["M4"][..., 0] > 0.5])
 
-    for model, results in said.items():
-        for group, rows in (("all", entropy >= 0), ("hard", entropy > HARD_ABOVE)):
-            report(bench, f"{model}, {group} cases", results[:, rows], positive[rows], patients[rows])
+    for group, rows in (("all", entropy >= 0), ("hard", entropy > HARD_ABOVE)):
+        found = {model: figures(r[:, rows], positive[rows], patients[rows]) for model, r in said.items()}
+        for a, b in DIFFERENCES:
+            found[f"{a} minus {b}"] = {n: found[a][n] - found[b][n] for n in ("AUC", "balanced accuracy")}
+        for model, named in found.items():
+            for name, values in named.items():
+                low, high = np.nanpercentile(values.mean(0)[1:], [2.5, 97.5])
+                interval = f"[95% interval {low:.3f} to {high:.3f}]"
+                bench.report(f"{title}, {group} cases, {model}: {name}", values[:, 0], interval)
     correlations = [np.corrcoef(results[:, 2], entropy)[0, 1] for results in said["M4"]]
-    bench.report("M4: correlation of predicted with label entropy", correlations)
+    bench.report(f"{title}: correlation of predicted with label entropy", correlations)
 
 
-def product_fold(bench, details, votes, seed):
-    """Each fold is a project of its own. Only the frozen features, which know no label, are handed on."""
-    folder, kept = bench.work / "fold", bench.work / "features"
-    with photo_project(folder, details) as project:
-        if kept.exists():
-            kept.rename(project.cache / "photo-features")
-        import_votes(project, votes, "benchmark")
-        names = {photo.id: photo.name for photo in list_images(project, "photo")}
-        for model in ABLATION:
-            train_screener(project, preset=QUICK.ablated(model), seed=seed)
-            refresh_photo_predictions(project)
-            found = photo_predictions(project).items()
-            yield (
-                model,
-                {names[key]: (p.p_referable, p.referable, p.predicted_entropy or 0) for key, p in found},
-            )
-        (project.cache / "photo-features").rename(kept)
-    shutil.rmtree(folder)
+def screened(project, settings, seed):
+    train_screener(project, preset=settings, seed=seed)
+    refresh_photo_predictions(project)
+    names = {photo.id: photo.name for photo in list_images(project, "photo")}
+    found = photo_predictions(project).items()
+    return {names[key]: (p.p_referable, p.referable, p.predicted_entropy or 0) for key, p in found}
 
 
-def baseline_features(paths):
-    """DINOv2's class token, of the whole photograph and of a disc crop."""
-    network = timm.create_model(
-        QUICK.backbone, img_size=224, **timm_options(fetch(QUICK.backbone, silent))
-    ).eval()
-    features = defaultdict(list)
-    for pixels in map(read_image, paths):
-        whole = cv2.resize(pixels, (224, 224), interpolation=cv2.INTER_AREA)
-        for view, rgb in (("whole photograph", whole), ("disc crop", view_of(pixels, QUICK).rgb)):
-            with torch.no_grad():
-                features[view].append(
-                    network(Standardise(network)(as_images(torch.from_numpy(rgb[None]))))[0]
-                )
-    return {view: torch.stack(points).numpy() for view, points in features.items()}
+def figures(results, positive, patients):
+    """By name, (seeds, 1 + resamples of the patients), pooled over the folds."""
+    weights, referred = resampled_weights(patients), results[..., 1] > 0
 
+    def share(hits, rows):
+        with np.errstate(invalid="ignore"):  # A resample may lack one side.
+            return (hits & rows) @ weights.T / (weights @ rows)
 
-def report(bench, label, results, positive, patients):
-    """Pooled over the folds. The interval resamples patients, for the mean over the seeds."""
-    weights = resampled_weights(patients)
-    referred = results[..., 1] > 0
-    figures = {
-        "AUC": [auc(positive, p, weights) for p in results[..., 0]],
-        "accuracy": [weights @ (r == positive) / weights.sum(1) for r in referred],
-        # The area under a curve of one point is its balanced accuracy.
-        "balanced accuracy": [auc(positive, r.astype(float), weights) for r in referred],
+    sensitivity, specificity = share(referred, positive), share(~referred, ~positive)
+    return {
+        "AUC": np.array([auc(positive, p, weights) for p in results[..., 0]]),
+        "accuracy": share(referred == positive, np.ones_like(positive)),
+        "balanced accuracy": (sensitivity + specificity) / 2,
+        "sensitivity": sensitivity,
+        "specificity": specificity,
     }
-    for name, values in figures.items():
-        low, high = np.nanpercentile(np.mean(values, axis=0)[1:], [2.5, 97.5])
-        bench.report(f"{label}: {name}", np.array(values)[:, 0], f"[95% interval {low:.3f} to {high:.3f}]")
-    bench.report(f"{label}: sensitivity", referred[:, positive].mean(1))
-    bench.report(f"{label}: specificity", 1 - referred[:, ~positive].mean(1))
