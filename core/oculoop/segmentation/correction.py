@@ -38,10 +38,13 @@ def disputes(model: Labels, ink: Labels, brightness: Floats) -> list[Dispute]:
         strokes = ink == class_id
         wrong = strokes & (model != class_id)
         depth = np.clip(distance_to(model == class_id) - 0.3, 0, DEEPEST)
-        distance, reach, tone = carried_from(strokes, 2.5, depth, brightness)
+        slopes = [np.asarray(cv2.Sobel(depth, -1, dx, 1 - dx, scale=1 / 8)) for dx in (0, 1)]
+        distance, reach, tone, down, across = carried_from(strokes, 13, depth, brightness, *slopes)
+        # Past the middle of a thin tissue lies its other face, of which the stroke says nothing.
+        facing = slopes[0] * down + slopes[1] * across > -0.25
         # Both regions taper along the model's outline, beyond the stroke's ends.
         beyond = np.maximum(distance - reach, 0)
-        near = (depth + 0.2 * beyond < 2.5 * reach) & (ink == UNLABELLED)
+        near = (depth + 0.15 * beyond < 2.3 * reach) & facing & (ink == UNLABELLED)
         nearer = (depth + 0.5 * beyond < 1.6 * reach) & (reach < SLIVER_DEPTH)
         zone = np.zeros_like(wrong)
         for mistaken in np.unique(model[wrong]):

@@ -18,8 +18,11 @@ TISSUE_BRIGHT = 0.8
 _STEPS_YX = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 
 
-def grow(terrain: Terrain, seeds: Labels) -> Labels:
-    """The class of every cell, from the cells that strokes cover. The background needs no stroke."""
+def grow(terrain: Terrain, seeds: Labels, *, rivals: bool) -> Labels:
+    """The class of every cell, from the cells that strokes cover. The background needs no stroke.
+
+    With `rivals`, background seeds on bright tissue were drawn to disown it, and grow as tissue does.
+    """
     profile, brightness = terrain.profile, terrain.brightness
     class_ids = tissue_ids(seeds)
     if not class_ids:
@@ -29,11 +32,11 @@ def grow(terrain: Terrain, seeds: Labels) -> Labels:
     extents = [np.count_nonzero(dilated(stroke, 5)) for stroke in strokes]
     budget = profile.budget * (1 if len(strokes) > 1 else LONE_CLASS_BUDGET)
 
-    costs = []
+    costs, free = [], seeds == UNLABELLED
     nearest, nearest_tone = np.full_like(brightness, np.inf), brightness
     for stroke, extent in zip(strokes, extents, strict=True):
         pace = float(max(extent / max(extents), 0.4) ** -profile.pace)
-        cost, distance, tone = _spread(terrain, stroke, pace, budget)
+        cost, distance, tone = _spread(terrain, stroke, free, pace, budget)
         costs.append(cost)
         nearest_tone = np.where(distance < nearest, tone, nearest_tone)
         nearest = np.minimum(distance, nearest)
@@ -43,13 +46,15 @@ def grow(terrain: Terrain, seeds: Labels) -> Labels:
     usual = np.minimum(nearest_tone, 2 * dimmest)
     void = brightness < profile.void * usual
     void = touching(void, ~dilated(~void))  # A dark speckle is not a hole.
-    background = (seeds == BACKGROUND) | ((seeds == UNLABELLED) & (void | (np.min(costs, 0) > budget)))
-    costs.insert(0, _seep(terrain, background, nearest_tone, budget))
+    background = (seeds == BACKGROUND) | (free & (void | (np.min(costs, 0) > budget)))
+    costs.insert(0, _seep(terrain, background, free, nearest_tone, budget))
     disowned = (seeds == BACKGROUND) & (brightness > TISSUE_BRIGHT * usual)
-    if profile.rival and disowned.any():
-        costs[0] = np.minimum(costs[0], _spread(terrain, disowned, profile.rival, budget)[0])
+    if rivals and profile.rival and disowned.any():
+        costs[0] = np.minimum(
+            costs[0], _spread(terrain, disowned, free & ~background, profile.rival, budget)[0]
+        )
 
-    winners, free = strongest(-np.stack(costs)), seeds == UNLABELLED
+    winners = strongest(-np.stack(costs))
     labels = np.zeros_like(seeds)
     for index, (class_id, stroke) in enumerate(zip(class_ids, strokes, strict=True), 1):
         labels[touching(stroke | ((winners == index) & free), stroke)] = class_id
@@ -64,53 +69,49 @@ def tissue_ids(labels: Labels) -> list[int]:
     return [class_id for class_id in present if class_id not in (BACKGROUND, UNLABELLED)]
 
 
-def _spread(terrain: Terrain, stroke: Region, pace: float, limit: float) -> tuple[Floats, Floats, Floats]:
+def _spread(
+    terrain: Terrain, stroke: Region, free: Region, pace: float, limit: float
+) -> tuple[Floats, Floats, Floats]:
     """Growth through tissue: each cell's cost, its distance from the stroke, and the stroke's tone nearby."""
     profile, tolls = terrain.profile, terrain.profile.tissue
-    distance, tone = carried_from(stroke, 8, terrain.brightness)
+    distance, tone = carried_from(stroke, 27, terrain.brightness)
     change = terrain.brightness - tone
     unlike = np.maximum(profile.brighter * change, -profile.darker * change)
     toll = pace * (tolls.step + (terrain.edges(tolls) + unlike) / (tone + profile.tone_floor))
-    path = _cheapest_paths(stroke, toll, tolls.vertical, limit)
+    path = _cheapest_paths(stroke, free, toll, tolls.vertical, limit)
     return path + profile.distance * distance + profile.mismatch * np.abs(change), distance, tone
 
 
-def _seep(terrain: Terrain, background: Region, tissue_tone: Floats, limit: float) -> Floats:
+def _seep(terrain: Terrain, background: Region, free: Region, tissue_tone: Floats, limit: float) -> Floats:
     """Each cell's cost to the background, which moves easily through what is darker than tissue."""
     profile, tolls = terrain.profile, terrain.profile.background
     scale = tissue_tone + profile.tone_floor
     alike = np.exp(-np.square(4 * np.minimum(terrain.brightness - tissue_tone, 0) / scale))
     toll = tolls.step + profile.alike * alike + terrain.edges(tolls) / scale
-    return _cheapest_paths(background, toll, tolls.vertical, limit)
+    return _cheapest_paths(background, free & ~background, toll, tolls.vertical, limit)
 
 
-def _cheapest_paths(sources: Region, toll: Floats, vertical: float, limit: float) -> Floats:
-    """The least total toll from a source to each cell; infinite past the limit."""
+def _cheapest_paths(sources: Region, free: Region, toll: Floats, vertical: float, limit: float) -> Floats:
+    """The least total toll from a source to each cell, by way of free cells; infinite past the limit."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    neighbours = _neighbours(toll.shape)
-    flat = toll.ravel()
-    weights = flat.take(neighbours) + flat
-    weights *= np.hypot(vertical * _STEPS_YX[:, :1], _STEPS_YX[:, 1:]).astype(np.float32) / 2
-    graph = csr_array(
-        (weights.T.astype(float, order="C").ravel(), *_links(toll.shape)), shape=(toll.size,) * 2
-    )
-    starts = np.flatnonzero(sources & dilated(~sources))
-    totals = dijkstra(graph, indices=starts, min_only=True, limit=limit)
+    starts = sources & dilated(free)
+    on_the_way = (starts | free).ravel()
+    cells, flat = np.flatnonzero(on_the_way), toll.ravel()
+    neighbours = _neighbours(toll.shape).take(cells, axis=0)
+    lengths = np.hypot(vertical * _STEPS_YX[:, 0], _STEPS_YX[:, 1]) / 2
+    weights = (flat.take(neighbours) + flat.take(cells)[:, None]) * lengths
+    first_links = np.zeros(toll.size + 1, np.int32)
+    np.cumsum(len(_STEPS_YX) * on_the_way, out=first_links[1:])
+    graph = csr_array((weights.ravel(), neighbours.ravel(), first_links), shape=(toll.size,) * 2)
+    totals = dijkstra(graph, indices=np.flatnonzero(starts), min_only=True, limit=limit)
     return np.where(sources, 0, totals.reshape(toll.shape).astype(np.float32))
 
 
 @lru_cache(4)
-def _neighbours(shape: tuple[int, int]) -> NDArray[np.intp]:
-    """(8, cells) flat indices. At the grid's rim the nearest cell stands in for a missing neighbour."""
+def _neighbours(shape: tuple[int, int]) -> NDArray[np.int32]:
+    """(cells, 8) flat indices. At the grid's rim the nearest cell stands in for a missing neighbour."""
     rows, columns = shape
-    cells = np.pad(np.arange(rows * columns).reshape(shape), 1, "edge")
-    return np.stack([cells[1 + dy :, 1 + dx :][:rows, :columns].ravel() for dy, dx in _STEPS_YX])
-
-
-@lru_cache(4)
-def _links(shape: tuple[int, int]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """The grid as a sparse matrix's column indices and row starts."""
-    neighbours = _neighbours(shape)
-    return neighbours.T.astype(np.int32).ravel(), np.arange(0, neighbours.size + 1, 8, dtype=np.int32)
+    cells = np.pad(np.arange(rows * columns, dtype=np.int32).reshape(shape), 1, "edge")
+    return np.column_stack([cells[1 + dy :, 1 + dx :][:rows, :columns].ravel() for dy, dx in _STEPS_YX])

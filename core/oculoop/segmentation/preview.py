@@ -43,9 +43,9 @@ class Previewer:
         mask.put(drawn, scribbles.take(drawn))
         return mask
 
-    def _fill(self, seeds: Labels, class_ids: Sequence[int]) -> Floats:
+    def _fill(self, seeds: Labels, class_ids: Sequence[int], *, rivals: bool = True) -> Floats:
         """Each class's share of each fine pixel: grown from the seeds, smoothed, and drawn to the edges."""
-        terrain, cells = self._terrain, grow(self._terrain, seeds)
+        terrain, cells = self._terrain, grow(self._terrain, seeds, rivals=rivals)
         shares = np.stack(
             [resized(blurred(cells == k, terrain.profile.rounding), terrain.fine.shape) for k in class_ids]
         )
@@ -66,7 +66,7 @@ class Previewer:
             return self._refiner.mask(self._fill(seeds, class_ids) + MODEL_VOTE * votes, class_ids)
         mask = model_mask.copy()
         if found:
-            shares = self._fill(np.where(seeds == UNLABELLED, cells, seeds), class_ids)
+            shares = self._fill(np.where(seeds == UNLABELLED, cells, seeds), class_ids, rivals=False)
             grown = np.array(class_ids, np.uint8).take(strongest(shares))
             for dispute in found:
                 settle(mask, model, dispute, grown)

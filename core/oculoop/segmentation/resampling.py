@@ -41,13 +41,14 @@ def distance_to(region: Region) -> Floats:
     return np.asarray(cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE))
 
 
-def carried_from(region: Region, sigma: float, *planes: Floats) -> list[Floats]:
-    """Each pixel's distance to the region, then each plane's mean over the region's nearest stretch."""
+def carried_from(region: Region, stretch: int, *planes: Floats) -> list[Floats]:
+    """Each pixel's distance to the region, then each plane's mean over the nearest `stretch` of it."""
     distance, nearest = cv2.distanceTransformWithLabels(
         (~region).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    index, weight = np.asarray(nearest, np.intp) - 1, blurred(region, sigma)[region]
-    means = [(blurred(plane * region, sigma)[region] / weight).take(index) for plane in planes]
+    index, inside = np.asarray(nearest, np.intp) - 1, region.astype(np.float32)
+    weight, *sums = (cv2.blur(plane * inside, (stretch, stretch))[region] for plane in (inside, *planes))
+    means = [(total / weight).take(index) for total in sums]
     return [np.asarray(distance), *means]
 
 

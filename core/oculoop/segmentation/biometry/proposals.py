@@ -110,7 +110,7 @@ def _spur_rule(outlines: Outlines, side: Side) -> _Rule:
         point, inwards = on_wall(position_mm)
         return [float(position_mm - rule_mm), float(((half.mirrored(spur) - point) / inwards).real)]
 
-    return _Rule([float(opening_mm), float(rule_mm - apex_mm)], place, offset)
+    return _Rule([float(opening_mm), float(rule_mm - apex_mm), float(contact_mm)], place, offset)
 
 
 def _lens_rule(outlines: Outlines) -> _Rule:
