@@ -67,7 +67,9 @@ def run(bench):
     report_aod(bench, "true masks", scans, exact)
     report_proposals(bench, "true masks", scans, exact)
     bench.report("trace a mask", np.multiply(timed(lambda: trace(scans[0].mask, GRID), 10), 1000), "ms")
-    bench.report("measure again", np.multiply(timed(lambda: measure(exact[0], truth(scans[0])), 50), 1000), "ms")
+    bench.report(
+        "measure again", np.multiply(timed(lambda: measure(exact[0], truth(scans[0])), 50), 1000), "ms"
+    )
 
     previews = [Previewer(to_grey(s.pixels)).mask(simulate_scribbles(s.mask, i)) for i, s in enumerate(scans)]
     report_aod(bench, "preview from own strokes", scans, [trace(mask, GRID) for mask in previews])
@@ -76,7 +78,7 @@ def run(bench):
         taught = [make_scan(seed, SHAPE) for seed in range(16)]
         for seed, image_id in enumerate(add_scans(project, bench.work / "taught", taught)):
             set_scribbles(project, image_id, simulate_scribbles(taught[seed].mask, seed), "simulated")
-        train_segmenter(project, seconds=max(20, 120 * bench.scale), seed=0)
+        train_segmenter(project, seconds=max(20, 90 * bench.scale), seed=0)
         predictions = [predict_scan(project, i) for i in add_scans(project, bench.work / "unseen", scans)]
     pairs = zip(scans, predictions, strict=True)
     predicted = [trace(full_mask(to_grey(s.pixels), p.probabilities), GRID) for s, p in pairs]

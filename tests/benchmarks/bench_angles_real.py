@@ -9,35 +9,25 @@ from collections import defaultdict
 import numpy as np
 from matplotlib.figure import Figure
 
-from oculoop.formats.images import read_image, to_grey
-from oculoop.formats.masks import read_labels
-from oculoop.operations.importing import import_images
-from oculoop.operations.label_import import import_masks, import_scribbles
-from oculoop.operations.projects import create_project
-from oculoop.operations.segmenter import predict_scan, train_segmenter
+from oculoop.operations.segmenter import predict_image
 from oculoop.segmentation.biometry.measures import measure
 from oculoop.segmentation.biometry.outlines import Grid, trace
 from oculoop.segmentation.biometry.proposals import propose
 from oculoop.segmentation.refine import full_mask
+from tests.benchmarks.segmenting import few_mask_model, scans_in
 
 PLOTTED = "aod500_mm", "aod750_mm", "tisa750_mm2", "tia500_deg"
 
 
 def run(bench):
-    train, test = bench.data / "asoct" / "train", bench.data / "asoct" / "test"
-    with create_project(bench.work / "project") as project:
-        import_images(project, "scan", [train / "images"], manifest=train / "manifest.csv")
-        import_scribbles(project, [train / "scribbles"], "simulated")
-        import_masks(project, [train / "one-mask"], "reference")
-        train_segmenter(project, seconds=max(20, 120 * bench.scale), seed=0)
-        paths = sorted((test / "images").iterdir())
-        predictions = [predict_scan(project, import_images(project, "scan", [p]).added[0]) for p in paths]
+    scans = scans_in(bench.data / "asoct" / "test")
+    with few_mask_model(bench) as project:
+        masks = [full_mask(scan.grey, predict_image(project, scan.grey).probabilities) for scan in scans]
 
     pairs = defaultdict(list)
-    for path, prediction in zip(paths, predictions, strict=True):
-        mask = full_mask(to_grey(read_image(path)), prediction.probabilities)
+    for scan, mask in zip(scans, masks, strict=True):
         grid = Grid.of(mask.shape, (9.6, 9.6))
-        outlines = trace(read_labels(test / "masks" / f"{path.stem}.png"), grid)
+        outlines = trace(scan.truth, grid)
         landmarks = propose(outlines)
         predicted = measure(trace(mask, grid), landmarks).parts
         for part, measures in measure(outlines, landmarks).parts.items():
