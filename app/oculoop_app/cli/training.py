@@ -4,7 +4,12 @@ from typing import Annotated
 
 import typer
 
-Preset = Annotated[str, typer.Option(metavar="quick|thorough|paper", help="How to train.")]
+Preset = Annotated[
+    str,
+    typer.Option(
+        metavar="quick|thorough|paper", help="The screener also has paper-inception and paper-resnet."
+    ),
+]
 Seconds = Annotated[
     float | None,
     typer.Option(metavar="N", help="Time from reading the data to the saved model. Default: the preset's."),

@@ -69,7 +69,7 @@ def unused_card_remedy() -> str:
 def autocast(device: torch.device, enabled: bool = True) -> torch.autocast:
     """bfloat16 where the hardware has it. Emulated, it is several times slower than float32."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        native = torch.cuda.get_device_capability(device) >= (8, 0)
     else:
         native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     # A CUDA graph would replay cached casts of weights that have since changed.
@@ -109,8 +109,8 @@ def _card_works(index: int) -> bool:
     # A card too old for this build of torch is listed as available, and fails at its first kernel.
     try:
         return torch.cuda.is_available() and bool(torch.ones(1, device=f"cuda:{index}").sum())
-    except RuntimeError:
-        return False
+    except RuntimeError as error:
+        return _is_out_of_memory(error)  # It works, and `within_memory` says that it is full.
 
 
 def _is_out_of_memory(error: Exception) -> bool:

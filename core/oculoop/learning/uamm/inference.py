@@ -6,6 +6,7 @@ from typing import Any
 import safetensors.torch
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from oculoop.arrays import Floats
 from oculoop.errors import OculoopError
@@ -15,6 +16,9 @@ from oculoop.learning.uamm.network import Network
 from oculoop.learning.uamm.settings import architecture_of
 from oculoop.progress import silent
 from oculoop.segmentation.prediction import Prediction
+
+_MARGIN_PX = 8
+"""Black, as around a scan in training. A network is unsure of the very edge of its input."""
 
 
 def to_bytes(network: Network) -> bytes:
@@ -56,12 +60,14 @@ def predict(network: Network, grey: Floats) -> Prediction:
     Every scan gets the same dropout passes, so that scans compare. They take the two views by turns.
     """
     image = torch.from_numpy(network_image(grey, network.architecture)).to(network.head.weight.device)
-    features = network.features(torch.stack([image, image.flip(-1)])[:, None] / 255)
-    features = torch.stack([features[0], features[1].flip(-1)])
+    views = F.pad(torch.stack([image, image.flip(-1)])[:, None] / 255, [_MARGIN_PX] * 4)
+    features = network.features(views)
+    margin = _MARGIN_PX * features.shape[-1] // views.shape[-1]
+    features = torch.stack([features[0], features[1].flip(-1)])[..., margin:-margin, margin:-margin]
     probabilities = network.logits(features, image.shape).softmax(1).mean(0)
     logits = network.sampled_logits(features, network.draw_dropout(torch.Generator().manual_seed(0)))
     logits = torch.cat([logits[0, ::2], logits[1, 1::2]])
-    samples = torch.nn.functional.interpolate(logits, image.shape, mode="bilinear").softmax(1)
+    samples = F.interpolate(logits, image.shape, mode="bilinear").softmax(1)
     return Prediction(
         probabilities.cpu().numpy(),
         total_uncertainty(samples).cpu().numpy(),

@@ -34,7 +34,7 @@ class SegmenterSettings:
     seconds: float | None = 60
     steps: int | None = 1500
     """Without a time from the user, training ends at whichever of `seconds` and `steps` comes first."""
-    warm_share: float = 0.4
+    warm_share: float = 0.25
     """Of that budget, for a model that goes on learning from the current one."""
     pretrained: bool = True
     frozen: bool = True

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -18,6 +19,8 @@ from oculoop.learning.uamm.network import Network
 from oculoop.learning.uamm.settings import SegmenterSettings
 
 _PLAIN_AVERAGE = 0.99
+_WARM_RATE = 0.5
+"""Of the learning rate: a short run at the full rate unlearns more than it has time to learn again."""
 
 
 class Trainer:
@@ -52,6 +55,8 @@ class Trainer:
 
     def train(self, *, warm: bool = False) -> Network:
         """The model that predicts. One that is `warm` has been through the first stage before."""
+        if warm:
+            self._settings = replace(self._settings, learning_rate=_WARM_RATE * self._settings.learning_rate)
         settings, micro = self._settings, self.micro
         if self._scribbled is None:
             self._fit("Learning from masks", micro, self._micro_loss)
