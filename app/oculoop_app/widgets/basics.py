@@ -26,7 +26,7 @@ Part = QWidget | QLayout | int | None
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    """Roles: title, heading, section, muted, warning, good."""
+    """Roles: title, heading, section, muted, warning."""
     made = QLabel()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QStackedWidget, QWidget
 
@@ -50,7 +50,7 @@ class ImportDialog(QDialog):
         self.setWindowTitle("Import")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setAcceptDrops(True)
-        self.resize(1040, 620)
+        self.resize(QSize(1040, 620).boundedTo(parent.size() * 0.95))
         self._session, self._paths = session, list(paths)
         self._plan: ImportPlan | None = None
         self._task: Task[Any] | None = None

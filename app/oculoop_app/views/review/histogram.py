@@ -44,8 +44,11 @@ class EntropyHistogram(QWidget):
         self._ranges = [(low, high if high == 1 else np.nextafter(high, 0)) for low, high in pairwise(edges)]
         self._bars.setOpts(x0=edges[:-1], width=edges[1], height=counts)
         self._plot.setYRange(0, max(counts.max(), 4) * 1.08, padding=0)
-        summary = f"Hard cases: {review.hard.sum():,} of {counts.sum():,}"
-        self._summary.setText(summary if counts.any() else "No votes to show yet")
+        lines = {
+            f"Hard cases: {review.hard.sum():,} of {counts.sum():,}": counts.any(),
+            f"Masked from you: {review.masked.sum():,}": review.masked.any(),
+        }
+        self._summary.setText("\n".join(line for line, holds in lines.items() if holds) or "No votes yet")
         self._colour()
 
     def choose(self, entropy: tuple[float, float] | None = None) -> None:

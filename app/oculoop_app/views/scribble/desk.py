@@ -147,7 +147,7 @@ class Desk(QWidget):
 
     def _show_state(self) -> None:
         scan = self.editor.scan
-        self._footer.show_scan(scan, self._reason)
+        self._footer.show_scan(scan, self._reason, awaiting_model=self.editor.awaiting_model)
         self.layers.set_has_uncertainty(scan is not None and scan.prediction is not None)
         if scan and self.angles and self.toolbox.tool == "measure":
             self.angles.set_mask(scan.mask, scan.prediction)

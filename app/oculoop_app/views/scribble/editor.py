@@ -39,6 +39,7 @@ class Editor(QObject):
         super().__init__(parent)
         self._session, self._project, self._overlays = session, session.project, overlays
         self.scan: Scan | None = None
+        self.awaiting_model = False
         self._draft: Labels | None = None
         """The scribbles or the full mask, with the stroke under the pen."""
         self._previews, self._predictions = Latest(self), Latest(self)
@@ -49,6 +50,7 @@ class Editor(QObject):
         """With None, nothing can be edited until a scan comes."""
         self._previews.cancel()
         self._predictions.cancel()
+        self.awaiting_model = False
         self.scan, self._draft, self._acted_at, self._saw_model = scan, None, time.monotonic(), False
         if scan:
             self._redraw()
@@ -142,6 +144,7 @@ class Editor(QObject):
         def use(prediction: Prediction | None) -> None:
             if self.scan is None or self.scan.image.id != scan.image.id:
                 return
+            self._await_model(prediction is None)
             if prediction is None:
                 self._session.inference.request(
                     self, predict_scan, scan.image.id, on_done=use, on_error=self._cannot_predict
@@ -162,7 +165,13 @@ class Editor(QObject):
         showing = self._overlays.mask.isVisible() or self._overlays.uncertainty.isVisible()
         self._saw_model |= showing and self.scan is not None and self.scan.prediction is not None
 
+    def _await_model(self, awaiting: bool) -> None:
+        if awaiting != self.awaiting_model:
+            self.awaiting_model = awaiting
+            self.changed.emit()
+
     def _cannot_predict(self, error: Exception) -> None:
+        self._await_model(False)
         self._session.message.emit(" ".join(str(error).split()))
 
     def _use_prediction(self, prediction: Prediction, previewer: Previewer) -> None:

@@ -28,7 +28,7 @@ class Footer(QFrame):
         layout.setStretchFactor(words, 1)
         self.setLayout(layout)
 
-    def show_scan(self, scan: Scan | None, reason: str = "") -> None:
+    def show_scan(self, scan: Scan | None, reason: str, *, awaiting_model: bool) -> None:
         self._done.setEnabled(scan is not None)
         self._accept.setEnabled(scan is not None and scan.mask is not None and scan.annotation.mask is None)
         name = ""
@@ -39,13 +39,15 @@ class Footer(QFrame):
             facts = image.name + frame_of(image), image.eye, *study, scan.annotation.done and "done"
             name = "  ·  ".join(fact for fact in facts if fact)
         self._name.setText(name)
-        self._state.setText(_state_of(scan) if scan else "")
+        self._state.setText(_state_of(scan, awaiting_model) if scan else "")
         self.setToolTip(tooltip(f"{name}\n{reason}".strip()))
 
 
-def _state_of(scan: Scan) -> str:
+def _state_of(scan: Scan, awaiting_model: bool) -> str:
     if origin := scan.annotation.mask_origin:
         return f"Full mask ({origin}). Brush, polygon and fill correct it."
+    if awaiting_model:
+        return "The model's mask is on its way. You can draw meanwhile."
     if scan.prediction:
         return (
             "The model's mask with your strokes."

@@ -77,7 +77,7 @@ def _heat_map(found: Agreement) -> QTableView:
     for header, least in ((view.horizontalHeader(), 30), (view.verticalHeader(), 18)):
         header.setMinimumSectionSize(least)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
     view.verticalHeader().setMaximumWidth(160)
     return view
 

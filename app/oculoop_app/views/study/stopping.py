@@ -47,7 +47,7 @@ class StoppingPage(Page[Found]):
                 "Each retrain is scored on validation patients. When that score levels off, you can stop."
             )
             return EmptyState("chart-bell-curve-cumulative", "No model has been scored yet", advice)
-        return scrolling(column(*cards, margin=MARGIN, spacing=12))
+        return scrolling(column(*cards, None, margin=MARGIN, spacing=12))
 
 
 def _curves(curve: LearningCurve) -> list[QWidget]:
@@ -89,5 +89,5 @@ def _line(x_label: str, y_label: str, x: Sequence[float], scores: Sequence[float
 
 def _plot(x_label: str, y_label: str) -> pg.PlotWidget:
     made = plot(x_label, y_label)
-    made.setMinimumHeight(190)
+    made.setFixedHeight(220)
     return made

@@ -50,8 +50,8 @@ class VoteMapping(QWidget):
         self._values = scrolling(column())
         stopping = row(label("Did reading stop early?", "muted"), None, self._stopping)
         layout = row(spacing=24)
-        layout.addLayout(column(label("Columns", "section"), scrolling(_lines(self.roles))), 1)
-        layout.addLayout(column(label("Values", "section"), self._values, stopping), 1)
+        layout.addLayout(column(label("What each column holds", "section"), scrolling(_lines(self.roles))), 1)
+        layout.addLayout(column(label("What each value means", "section"), self._values, stopping), 1)
         self.setLayout(layout)
 
     def chosen_layout(self) -> Layout:
