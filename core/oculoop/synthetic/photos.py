@@ -13,6 +13,8 @@ from oculoop.grading.disc import Disc
 Defect = Literal["quality", "location"]
 
 _LARGEST_DRAWN_SIDE = 768  # Larger photographs are enlarged from this: a retina has no finer detail here.
+_BLOOD_ABSORBS = np.array([0.24, 0.62, 0.55], np.float32)
+_HAZE = np.array([0.62, 0.5, 0.36], np.float32)
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,9 @@ def make_photo(
     centre = np.array([0.5 - temporal * offset, rng.normal(0.49, 0.02)])
     radius = rng.uniform(0.08, 0.1)
     retina = _retina(rng, side, centre, radius, temporal, vcdr)
-    retina *= 1 - _vessels(rng, side, centre, radius, temporal)[..., None] * np.float32([0.24, 0.62, 0.55])
+    retina *= 1 - _vessels(rng, side, centre, radius, temporal)[..., None] * _BLOOD_ABSORBS
     if defect == "quality":
-        haze = np.float32([0.62, 0.5, 0.36]) * (0.75 + 0.15 * _noise(rng, side, 3))[..., None]
+        haze = _HAZE * (0.75 + 0.15 * _noise(rng, side, 3))[..., None]
         retina = (0.3 * cv2.GaussianBlur(retina, (0, 0), side / 45) + 0.7 * haze).astype(np.float32)
     from_middle = _distance(side, np.array([0.5, 0.5]), 0.485, 0.485)
     exposure = (
@@ -108,7 +110,7 @@ def _retina(
         near = distance < 1 + softness
         cover = np.clip(0.5 + (1 - distance[near]) / softness, 0, 1)[:, None]
         retina[near] += cover * (tint - retina[near])
-    return retina
+    return np.asarray(retina)
 
 
 def _vessels(
@@ -118,7 +120,7 @@ def _vessels(
     canvas = np.zeros((2 * side, 2 * side), np.uint8)
     origin = centre - np.array([0.2 * temporal * radius, 0])
     # Each walk is its start, heading from the temporal direction, turn per step, calibre and darkness.
-    walks = [
+    walks: list[tuple[NDArray[np.float64], float, float, float, float]] = [
         (origin, up * (heading + rng.normal(0, 0.08)), -up * turn, calibre, darkness)
         for up in (-1, 1)
         for heading, turn, calibre, darkness in (

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -63,7 +64,7 @@ class EncodedPhotos:
             yield image_ids[position], None
 
     def load(self, image_ids: Sequence[str]) -> Encoded:
-        return np.stack([self._load(image_id) for image_id in image_ids])
+        return cast(Encoded, np.stack([self._load(image_id) for image_id in image_ids]))
 
     def _path(self, image_id: str) -> Path:
         return self._folder / f"{image_id}.z"
@@ -75,4 +76,5 @@ class EncodedPhotos:
             if error := dict(self.add([image_id]))[image_id]:
                 raise error from None
             data = zlib.decompress(self._path(image_id).read_bytes())
-        return np.asarray(np.load(io.BytesIO(data)))
+        encoded: Encoded = np.load(io.BytesIO(data))
+        return encoded

@@ -53,7 +53,7 @@ class Decisions:
 
 def adaptive_threshold(predicted_entropy: Doubles, classes: int, beta: float) -> Doubles:
     """Equation 7: the probability that the negative class must reach."""
-    return 1 - (classes - 1) / classes * (1 - predicted_entropy.clip(0, 1)) ** beta
+    return np.asarray(1 - (classes - 1) / classes * (1 - predicted_entropy.clip(0, 1)) ** beta)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any, Literal
+from typing import Any
 
 import cv2
 import numpy as np
@@ -27,7 +27,6 @@ from oculoop.learning.multistream.referral import Outputs, Rule
 from oculoop.learning.multistream.settings import ScreenerSettings
 from oculoop.learning.multistream.views import View
 
-StreamName = Literal["SC-Net", "US-Net", "HC-Net"]
 Encoded = NDArray[np.float16] | NDArray[np.uint8]
 """What is worth caching of a photograph: its frozen description or, for whole networks, its view."""
 
@@ -54,7 +53,7 @@ class Screener(nn.Module):
         blocks = "-".join(map(str, settings.frozen_blocks))
         return f"{view}-{settings.backbone}-{blocks}{'' if settings.pretrained else '-untrained'}"
 
-    def new_stream(self, name: StreamName, pretrained: bool) -> nn.Module:
+    def new_stream(self, name: str, pretrained: bool) -> nn.Module:
         outputs = 1 if name == "US-Net" else self.classes
         stream = Heads(outputs) if self.frozen else WholeNetwork(self.settings, outputs, pretrained)
         return stream.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
