@@ -59,7 +59,7 @@ class SegmenterSettings:
     macroscopic_flow: Flow = "uncertainty"
     microscopic_flow: Flow = "uncertainty"
     threshold: float = 0.5
-    kl_weight: float = 3.0
+    kl_weight: float = 1.0
     dice_weight: float = 1.0
     fill_weight: float = 0.5
     """Of the scribbles' fills as targets of the macro model."""
@@ -91,6 +91,7 @@ PRESETS = {
         macro_share=0.25,
         macro_from_micro=False,
         keep_masks=False,
+        kl_weight=3.0,
         dice_weight=0.0,
         fill_weight=0.0,
     ),

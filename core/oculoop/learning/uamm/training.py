@@ -52,6 +52,7 @@ class Trainer:
         fair_share = max(1, round(batch * len(scribbled) / len(examples)))
         self._scribbled_per_batch = min(fair_share, batch // 2) if settings.keep_masks else batch
         self._reliable_share = torch.ones((), device=device)
+        self._stage_done = torch.zeros((), device=device)  # A CUDA graph would not see a number change.
 
     def train(self, *, warm: bool = False) -> Network:
         """The model that predicts. One that is `warm` has been through the first stage before."""
@@ -101,6 +102,7 @@ class Trainer:
             )
 
         def after_step(done: float) -> None:
+            self._stage_done.fill_(done % 1)
             then()
             self._watch(model if settings.microscopic_flow == "off" else self.micro)
 
@@ -138,7 +140,10 @@ class Trainer:
         gate = batch.scribbles == UNLABELLED  # A person's stroke outranks the micro model.
         if settings.macroscopic_flow == "uncertainty":
             gate = gate * F.interpolate(reliable[:, None], gate.shape[1:])[:, 0]
-        return loss + settings.kl_weight * losses.gated_kl(macro_logits, micro_logits, gate)
+        # The weight rises from nothing, or a micro model that has barely begun would lock its errors in.
+        return loss + self._stage_done * settings.kl_weight * losses.gated_kl(
+            macro_logits, micro_logits, gate
+        )
 
     def _supervised(self, macro: Network) -> tuple[Tensor, Batch, Tensor]:
         """The loss on a batch's own labels, with the batch's scribbled part and the logits for that."""
