@@ -172,7 +172,7 @@ class AnglePanel(QWidget):
     def _rescale(self) -> None:
         project = self._session.project
         self._image = self._image and get_image(project, self._image.id)
-        scale = self._image and pixel_scale(project, self._image)
+        scale = pixel_scale(project, self._image) if self._image else None
         self._prompt.setVisible(scale is not None and scale.spacing_um is None)
         self._scale.clear()
         if scale and scale.spacing_um:
