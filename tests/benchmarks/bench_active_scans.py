@@ -23,10 +23,10 @@ from oculoop.synthetic.scans import make_scan
 from oculoop.synthetic.scribbles import simulate_scribbles
 from tests.benchmarks.segmenting import QUICK, copy_of
 
-COUNTS = 2, 4, 6, 8, 16
+COUNTS = 2, 4, 8, 16
 SHAPE = 160, 320
 POOL, HELD_OUT, HARD_EVERY = 48, 32, 8
-STEPS = 80
+STEPS = 150
 GROUPS = "all held-out scans", "hard held-out scans"
 
 

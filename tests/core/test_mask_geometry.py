@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from oculoop.arrays import UNLABELLED
 from oculoop.segmentation.mask_tools import fill_polygon, flood_fill
 from oculoop.segmentation.metrics import boundary_distance, class_dice, dice
-from oculoop.segmentation.refine import full_mask
+from oculoop.segmentation.refine import Refiner, full_mask
 from oculoop.segmentation.resampling import blurred, resized
 from oculoop.segmentation.strokes import Stroke, paint, rasterise
 
@@ -83,9 +83,8 @@ def test_a_coarse_outline_moves_onto_the_edge_in_the_scan():
     y, x = np.ogrid[:256, :256]
     truth = (y > 128 + 5 * np.sin(x / 3)).astype(np.uint8)
     coarse = probabilities_of(truth, (24, 24), 2)
-    guided, blind = (
-        full_mask(grey, coarse) for grey in (blurred(truth, 1), np.zeros_like(truth, np.float32))
-    )
+    greys = blurred(truth, 1), np.zeros_like(truth, np.float32)
+    guided, blind = (Refiner(grey, (24, 24)).mask(coarse, (0, 1)) for grey in greys)
     assert np.count_nonzero(guided != truth) < np.count_nonzero(blind != truth) / 3
 
 

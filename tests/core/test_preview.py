@@ -8,7 +8,8 @@ from oculoop.formats.masks import read_labels
 from oculoop.segmentation.metrics import class_dice, dice
 from oculoop.segmentation.prediction import Prediction
 from oculoop.segmentation.preview import Previewer
-from oculoop.segmentation.resampling import dilated
+from oculoop.segmentation.refine import full_mask
+from oculoop.segmentation.resampling import blurred, dilated, resized_labels
 from oculoop.segmentation.strokes import Stroke, paint, rasterise
 from oculoop.synthetic.scans import make_scan
 from oculoop.synthetic.scribbles import simulate_scribbles
@@ -107,10 +108,18 @@ def test_a_stroke_wins_where_it_lies_however_wrong(previewer):
     assert np.array_equal(previewer().mask(scribbles)[drawn], scribbles[drawn])
 
 
+def test_a_model_that_is_a_little_too_generous_is_drawn_back_to_the_surfaces():
+    soft = np.stack([blurred(plane, 1.5) for plane in probabilities_of(SCAN.mask, (160, 320))])
+    soft[0] *= 0.3
+    soft /= soft.sum(0)
+    as_given = resized_labels(soft.argmax(0).astype(np.uint8), SHAPE)
+    assert dice(full_mask(GREY, soft), SCAN.mask) > dice(as_given, SCAN.mask) + 0.02
+
+
 def test_a_stroke_that_agrees_with_the_model_changes_nothing():
     previewer, scribbles = with_model(SCAN.mask), BLANK.copy()
     scribbles[:, 150:200] = SCRIBBLES[:, 150:200]
-    assert dice(previewer.mask(BLANK), SCAN.mask) > 0.98
+    assert dice(previewer.mask(BLANK), SCAN.mask) > 0.96
     assert np.array_equal(previewer.mask(scribbles), previewer.mask(BLANK))
 
 

@@ -12,7 +12,7 @@ from oculoop.segmentation.correction import disputes, settle
 from oculoop.segmentation.growth import grow, tissue_ids
 from oculoop.segmentation.prediction import Prediction
 from oculoop.segmentation.refine import Refiner, full_mask
-from oculoop.segmentation.resampling import blurred, dilated, resized, resized_labels, strongest
+from oculoop.segmentation.resampling import blurred, dilated, resized_labels, strongest
 from oculoop.segmentation.terrain import Terrain
 
 SCRIBBLED_SHARE = 0.6
@@ -29,7 +29,7 @@ class Previewer:
         import_module("scipy.sparse.csgraph")  # So that the first stroke does not wait for it.
         self._terrain = Terrain(grey)
         self._refiner = Refiner(grey, self._terrain.fine.shape)
-        self._model = None if prediction is None else full_mask(grey, prediction.probabilities)
+        self._model = None if prediction is None else full_mask(grey, prediction.probabilities, self._terrain)
 
     def mask(self, scribbles: Labels) -> Labels:
         """A class for every pixel. A stroke always wins where it lies."""
@@ -46,12 +46,7 @@ class Previewer:
     def _fill(self, seeds: Labels, class_ids: Sequence[int], *, rivals: bool = True) -> Floats:
         """Each class's share of each fine pixel: grown from the seeds, smoothed, and drawn to the edges."""
         terrain, cells = self._terrain, grow(self._terrain, seeds, rivals=rivals)
-        shares = np.stack(
-            [resized(blurred(cells == k, terrain.profile.rounding), terrain.fine.shape) for k in class_ids]
-        )
-        near_outline = np.minimum(16 * shares[0] * (1 - shares[0]), 1)
-        shares[0] = np.clip(shares[0] - terrain.pull * near_outline, -0.3, 1.3)
-        return shares
+        return terrain.drawn_to_edges(blurred(cells == k, terrain.profile.rounding) for k in class_ids)
 
     def _with_model(self, model_mask: Labels, seeds: Labels, ink: Labels) -> Labels:
         model = resized_labels(model_mask, ink.shape)

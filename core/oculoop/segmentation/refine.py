@@ -7,6 +7,7 @@ import numpy as np
 
 from oculoop.arrays import BACKGROUND, Floats, Labels
 from oculoop.segmentation.resampling import blurred, resized, resized_labels, strongest
+from oculoop.segmentation.terrain import Terrain
 
 SPECK_SHARE = 0.03
 """An island or hole is a speck below this share of the largest part of its class."""
@@ -14,11 +15,12 @@ SPECK_SHARE = 0.03
 _ROW = 4096  # OpenCV samples at most 32,767 points to a row.
 
 
-def full_mask(grey: Floats, probabilities: Floats) -> Labels:
-    """The (H, W) labels for a network's (K, h, w) probabilities."""
-    return Refiner(grey, probabilities.shape[1:]).mask(
-        without_specks(probabilities), range(len(probabilities))
-    )
+def full_mask(grey: Floats, probabilities: Floats, terrain: Terrain | None = None) -> Labels:
+    """The (H, W) labels for a network's (K, h, w) probabilities. Pass the scan's terrain if it is at hand."""
+    terrain, shares = terrain or Terrain(grey), without_specks(probabilities)
+    if terrain.profile.edge_pull:
+        shares = terrain.drawn_to_edges(shares)
+    return Refiner(grey, shares.shape[1:]).mask(shares, range(len(shares)))
 
 
 def without_specks(probabilities: Floats) -> Floats:

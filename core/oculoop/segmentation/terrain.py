@@ -1,5 +1,6 @@
 """What a scan puts in the way of a growing stroke: its brightness and edges on a coarse grid."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -125,7 +126,7 @@ PLAIN = Profile(
 
 
 class Terrain:
-    """`brightness`, `rises` and `falls` lie on the grid; `fine` and `pull` have twice its resolution."""
+    """`brightness`, `rises` and `falls` lie on the grid; `fine` has twice its resolution."""
 
     def __init__(self, grey: Floats) -> None:
         scale = (GRID_CELLS / grey.size) ** 0.5
@@ -156,7 +157,14 @@ class Terrain:
         self.rises = resized(rising * np.maximum(slope, 0), self.shape)
         self.falls = resized((1 - rising) * np.maximum(slope - profile.gentle_fall, 0), self.shape)
 
-        self.pull = profile.edge_pull * _tissue_side(fine, profile.edge_level)
+        self._pull = profile.edge_pull * _tissue_side(fine, profile.edge_level)
+
+    def drawn_to_edges(self, planes: Iterable[Floats]) -> Floats:
+        """Class shares, background first, on the fine grid. Unsure outlines move to the tissue's surface."""
+        shares = np.stack([resized(plane, self.fine.shape) for plane in planes])
+        near_outline = np.clip(16 * shares[0] * (1 - shares[0]), 0, 1)
+        shares[0] = np.clip(shares[0] - self._pull * near_outline, -0.3, 1.3)
+        return shares
 
     def edges(self, tolls: Tolls) -> Floats:
         return tolls.rise * self.rises + tolls.fall * self.falls
