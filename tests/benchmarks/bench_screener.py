@@ -29,6 +29,7 @@ from tests.graded_photos import GRADERS, write_photos
 QUICK = PRESETS["quick"]
 ABLATION = "M1", "M2", "M3", "M4"
 GRADES = {"referable": ("non-referable", "referable"), "gon": ("unlikely", "suspect", "certain")}
+COMPARED = "AUC", "accuracy of the grade", "balanced accuracy"
 DIFFERENCES = ("M4", "M1"), ("M4", "linear baseline on a disc crop"), ("M4", "M4 with a fixed threshold")
 
 
@@ -53,14 +54,15 @@ def ablate(bench, title, patient_of, votes, scale):
     cast = [(name, grade) for name, _, grade in read_table(votes).rows]
     counts = np.array([[cast.count((path.name, grade)) for grade in GRADES[scale]] for path in paths])
     positive, entropy = counts[:, 1:].sum(1) > counts[:, 0], label_entropy(counts)
+    labels = counts.argmax(1)
     photos = [read_image(path) for path in paths]
     features = {"a disc crop": class_tokens([view_of(pixels, QUICK).rgb for pixels in photos])}
     if title != "simulated":
         whole = [cv2.resize(pixels, BASELINE_SIZE, interpolation=cv2.INTER_AREA) for pixels in photos]
         features["the whole photograph"] = class_tokens(whole)
 
-    # By model: (seeds, photographs, 3) of probability, referral and predicted entropy.
-    said = defaultdict(lambda: np.zeros((len(bench.seeds), len(paths), 3)))
+    # By model: (seeds, photographs, 4) of probability, referral, grade and predicted entropy.
+    said = defaultdict(lambda: np.zeros((len(bench.seeds), len(paths), 4)))
     for seed in bench.seeds:
         folds = StratifiedGroupKFold(5, shuffle=True, random_state=seed)
         for train, test in folds.split(paths, positive, patients):
@@ -75,20 +77,26 @@ def ablate(bench, title, patient_of, votes, scale):
                     said[model][seed, test] = [found[paths[i].name] for i in test]
             shutil.rmtree(bench.work / "fold")
             for view, points in features.items():
-                p = linear_baseline(points[train], positive[train], points[test])
-                said[f"linear baseline on {view}"][seed, test, :2] = np.column_stack([p, p > 0.5])
-    said["M4 with a fixed threshold"][..., :2] = np.dstack([said["M4"][..., 0], said["M4"][..., 0] > 0.5])
+                p = linear_baseline(points[train], labels[train], points[test])
+                said[f"linear baseline on {view}"][seed, test, :3] = np.column_stack(
+                    [1 - p[:, 0], p[:, 0] < 0.5, p.argmax(1)]
+                )
+    fixed = said["M4 with a fixed threshold"] = said["M4"].copy()
+    fixed[..., 1] = fixed[..., 0] > 0.5
 
     for group, rows in (("all", entropy >= 0), ("hard", entropy > HARD_ABOVE)):
-        found = {model: figures(r[:, rows], positive[rows], patients[rows]) for model, r in said.items()}
+        found = {
+            model: figures(r[:, rows], labels[rows], positive[rows], patients[rows])
+            for model, r in said.items()
+        }
         for a, b in DIFFERENCES:
-            found[f"{a} minus {b}"] = {n: found[a][n] - found[b][n] for n in ("AUC", "balanced accuracy")}
+            found[f"{a} minus {b}"] = {n: found[a][n] - found[b][n] for n in COMPARED}
         for model, named in found.items():
             for name, values in named.items():
                 low, high = np.nanpercentile(values.mean(0)[1:], [2.5, 97.5])
                 interval = f"[95% interval {low:.3f} to {high:.3f}]"
                 bench.report(f"{title}, {group} cases, {model}: {name}", values[:, 0], interval)
-    correlations = [np.corrcoef(results[:, 2], entropy)[0, 1] for results in said["M4"]]
+    correlations = [np.corrcoef(results[:, 3], entropy)[0, 1] for results in said["M4"]]
     bench.report(f"{title}: correlation of predicted with label entropy", correlations)
 
 
@@ -97,10 +105,13 @@ def screened(project, settings, seed):
     refresh_photo_predictions(project)
     names = {photo.id: photo.name for photo in list_images(project, "photo")}
     found = photo_predictions(project).items()
-    return {names[key]: (p.p_referable, p.referable, p.predicted_entropy or 0) for key, p in found}
+    return {
+        names[key]: (p.p_referable, p.referable, np.argmax(p.probabilities), p.predicted_entropy or 0)
+        for key, p in found
+    }
 
 
-def figures(results, positive, patients):
+def figures(results, labels, positive, patients):
     """By name, (seeds, 1 + resamples of the patients), pooled over the folds."""
     weights, referred = resampled_weights(patients), results[..., 1] > 0
 
@@ -111,7 +122,7 @@ def figures(results, positive, patients):
     sensitivity, specificity = share(referred, positive), share(~referred, ~positive)
     return {
         "AUC": np.array([auc(positive, p, weights) for p in results[..., 0]]),
-        "accuracy": share(referred == positive, np.ones_like(positive)),
+        "accuracy of the grade": share(results[..., 2] == labels, np.ones_like(positive)),
         "balanced accuracy": (sensitivity + specificity) / 2,
         "sensitivity": sensitivity,
         "specificity": specificity,

@@ -56,7 +56,7 @@ def run(bench):
     bench.report("retrained models that were put in use", [outcome.in_use for outcome in outcomes])
 
     features = [class_tokens([shrunk(path) for path in part]) for part in (train, test)]
-    p = linear_baseline(features[0], list(train.values()), features[1])
+    p = linear_baseline(features[0], list(train.values()), features[1])[:, 1]
     for model, results in (("screener", scores), ("linear baseline", [scores_of(test, p, p > 0.5)])):
         for name, values in zip(("AUC", "sensitivity", "specificity"), np.array(results).T, strict=True):
             bench.report(f"test folder, {model}: {name}", values)

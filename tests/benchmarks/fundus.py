@@ -55,7 +55,7 @@ def class_tokens(views):
         return torch.cat([network(as_images(b)) for b in torch.from_numpy(np.stack(views)).split(4)]).numpy()
 
 
-def linear_baseline(features, referable, unseen):
-    """The probability that each of the `unseen` is referable."""
+def linear_baseline(features, labels, unseen):
+    """The probability of each label, for each of the `unseen`."""
     linear = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-    return linear.fit(features, referable).predict_proba(unseen)[:, 1]
+    return linear.fit(features, labels).predict_proba(unseen)
