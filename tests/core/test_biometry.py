@@ -92,6 +92,27 @@ def test_a_broken_mask_gives_blanks_with_reasons(erased, columns, reason):
         assert got[key].value is None and reason in got[key].reason
 
 
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_an_iris_that_reaches_back_past_the_end_of_the_wall_is_measured(side):
+    y, x = np.ogrid[:300, :500]
+    mask = np.zeros((300, 500), np.uint8)
+    mask[200:240, :380] = 2
+    wall = (x - 220 + 1j * (y - 199.5)) * np.exp(1j * np.radians(20))
+    mask[(wall.imag < 0) & (wall.imag > -60) & (wall.real > 0)] = 1
+    got = angle_of(mask, (220, 199.5)) if side == "left" else angle_of(mask[:, ::-1], (279, 199.5), side=side)
+    assert got["aod500_mm"].value == pytest.approx(0.5 * np.tan(np.radians(20)), abs=0.01)
+
+
+def test_two_irises_joined_give_both_angles_and_no_pupil():
+    mask, (x, y) = wedge(30, 30)
+    mask[:, :5] = 0
+    mask = np.hstack([mask[:, :250], mask[:, 249::-1]])
+    spurs = {"left": Landmark((x, y)), "right": Landmark((499 - x, y))}
+    parts = measure(trace(mask, Grid.of(mask.shape, (10, 10))), spurs).parts
+    assert [parts[side]["aod500_mm"].value for side in spurs] == pytest.approx([0.2887] * 2, abs=0.01)
+    assert "no pupil" in parts["eye"]["pupil_diameter_mm"].reason
+
+
 def test_holes_and_specks_change_nothing():
     mask, spur = wedge(30, 30)
     clean = {key: result.value for key, result in angle_of(mask, spur).items()}

@@ -22,6 +22,8 @@ _SMOOTHING_PX = 2.0
 _USUAL_WIDTH_MM = 16.0
 _LONGEST_IRIS_MM = 7.0
 _SMALLEST_PUPIL_MM = 0.8
+_LOPSIDED = 1.5
+"""One iris is further from the wall at its tip than at its root by at least this factor."""
 
 
 @dataclass(frozen=True)
@@ -88,12 +90,17 @@ class Outlines:
     def side_of(self, spur_xy: Point) -> Side:
         """Which angle a lone spur belongs to. In a scan of one angle, that is told by the way it opens."""
         spur = self.grid.to_mm(spur_xy)
+        openings: dict[Side, int] = {}
         for half in self.halves.values():
             if isinstance(half, Half):
                 local = half.mirrored(spur)
                 near = abs(half.front[nearest(half.front, local)] - local) < 1
                 if near and half.front[np.argmax(half.gaps_mm)].real > local.real:
-                    return half.side
+                    # How much wall faces the iris across an open gap, on the pupil's side of the spur.
+                    ahead = (half.front.real > local.real) & (half.gaps_mm > self.pixel_mm)
+                    openings[half.side] = len(np.unique(half.feet[ahead]))
+        if openings:
+            return max(openings, key=openings.__getitem__)
         return "left" if spur_xy[0] < self.grid.shape[1] / 2 else "right"
 
 
@@ -153,27 +160,34 @@ def _half(side: Side, corneas: list[Curve], irises: list[Curve], grid: Grid) -> 
         front = arc(iris, -1 - 0.2j, 1 - 0.2j)
         found = [tree.query(np.column_stack([front.real, front.imag])) for tree in trees]
         distances = np.min([distance for distance, _ in found], axis=0)
-        widest = int(np.argmax(distances))
-        outer, inner = np.array_split(distances, 2)
-        if outer.sum() > inner.sum() and np.ptp(front.real) < _LONGEST_IRIS_MM:
+        # An iris that reaches past the wall's end faces no wall there, and tells nothing of the angle.
+        closest = np.argmin([distance for distance, _ in found], axis=0)
+        opposite = np.flatnonzero(np.diff(np.array([feet for _, feet in found])[closest, range(len(front))]))
+        if len(opposite) < 2:
             continue
-        if distances[: widest + 1].min() > ROOT_GAP_MM:
+        outer, inner = (distances[part] for part in np.array_split(opposite, 2))
+        if outer.mean() > _LOPSIDED * inner.mean() and np.ptp(front.real) < _LONGEST_IRIS_MM:
+            continue
+        if outer.min() > ROOT_GAP_MM:
             problem = "The iris does not reach the wall in the mask."
             continue
-        chosen = int(np.argmin([np.minimum(distance[: widest + 1], 1).mean() for distance, _ in found]))
-        wall, feet = walls[chosen], found[chosen][1]
+        root = int(np.argmax(distances <= ROOT_GAP_MM))
+        opening = slice(root, root + int(np.argmax(distances[root:])) + 1)
+        chosen = int(np.argmin([np.minimum(distance[opening], 1).mean() for distance, _ in found]))
+        wall, front, (distance, feet) = walls[chosen], front[root:], (each[root:] for each in found[chosen])
         tangents = wall[np.minimum(feet + 1, len(wall) - 1)] - wall[np.maximum(feet - 1, 0)]
         across = ((front - wall[feet]) * np.exp(-1j * np.angle(tangents))).imag
         # Along the normal, which the spacing of the wall's vertices does not inflate.
-        gaps = np.where((feet > 0) & (feet < len(wall) - 1), across, found[chosen][0])
-        return Half(side, wall, iris, front, feet, gaps, _flaw(piece, irises, grid))
+        gaps = np.where((feet > 0) & (feet < len(wall) - 1), across, distance)
+        joined = inner.min() <= ROOT_GAP_MM and inner.mean() < _LOPSIDED * outer.mean()
+        return Half(side, wall, iris, front, feet, gaps, _flaw(piece, irises, grid, joined))
     return problem
 
 
-def _flaw(iris: Curve, irises: list[Curve], grid: Grid) -> str | None:
+def _flaw(iris: Curve, irises: list[Curve], grid: Grid, joined: bool) -> str | None:
     if grid.at_edge(iris):
         return "The iris runs off the edge of the scan."
-    if np.ptp(iris.real) > _LONGEST_IRIS_MM:
+    if joined or np.ptp(iris.real) > _LONGEST_IRIS_MM:
         return "The mask shows no pupil."
     ends = iris[[np.argmin(iris.real), np.argmax(iris.real)], None]
     others = (other for other in irises if other is not iris and area(other) > 0.05 * area(iris))
