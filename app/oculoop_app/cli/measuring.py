@@ -29,7 +29,9 @@ _SPACING = typer.Option(metavar="X,Y", help="A pixel's width and depth, in micro
 @app.command()
 def measure(
     mask: Annotated[Path, typer.Argument(help="An index PNG: 1 is cornea with sclera, 2 is iris.")],
-    spur: Annotated[list[str], typer.Option(metavar="X,Y", help="A scleral spur in pixels. Give one or two.")],
+    spur: Annotated[
+        list[str], typer.Option(metavar="X,Y", help="A scleral spur in pixels. Give one or two.")
+    ],
     lens: Annotated[str | None, typer.Option(metavar="X,Y", help="The front of the lens, in pixels.")] = None,
     spacing_um: Annotated[str | None, _SPACING] = None,
     as_json: AsJson = False,
@@ -49,7 +51,7 @@ def measure(
     for flag in result.flags:
         warn(flag)
     if as_json:
-        parts = {
+        parts: dict[str, object] = {
             part: {key: each.value for key, each in measures.items()}
             | {"reasons": {key: each.reason for key, each in measures.items() if each.reason}}
             for part, measures in result.parts.items()
@@ -92,7 +94,9 @@ def landmarks(
     for problem in result.problems:
         warn(problem)
     if not result.added + result.unchanged:
-        raise OculoopError(f"No row of {table.name} could be used. Import the scans first, then check the rows.")
+        raise OculoopError(
+            f"No row of {table.name} could be used. Import the scans first, then check the rows."
+        )
     print(f"Scans given spurs: {result.added}. Already had them: {result.unchanged}.")
 
 

@@ -79,7 +79,8 @@ def _spread(
     unlike = np.maximum(profile.brighter * change, -profile.darker * change)
     toll = pace * (tolls.step + (terrain.edges(tolls) + unlike) / (tone + profile.tone_floor))
     path = _cheapest_paths(stroke, free, toll, tolls.vertical, limit)
-    return path + profile.distance * distance + profile.mismatch * np.abs(change), distance, tone
+    cost = path + profile.distance * distance + profile.mismatch * np.abs(change)
+    return np.asarray(cost, np.float32), distance, tone
 
 
 def _seep(terrain: Terrain, background: Region, free: Region, tissue_tone: Floats, limit: float) -> Floats:

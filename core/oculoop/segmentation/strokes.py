@@ -43,7 +43,7 @@ def rasterise(strokes: Iterable[Stroke], shape: tuple[int, ...]) -> Labels:
 
 def whole_pixels(points_xy: PointsXY) -> np.typing.NDArray[np.int32]:
     """The (N, 2) pixels that the points fall in."""
-    return np.floor(np.clip(np.array(points_xy), -1e8, 1e8) + 0.5).astype(np.int32)
+    return np.asarray(np.floor(np.clip(np.array(points_xy), -1e8, 1e8) + 0.5), np.int32)
 
 
 def box_around(pixels_xy: np.typing.NDArray[np.int32], margin_px: int, shape: tuple[int, ...]) -> Box:

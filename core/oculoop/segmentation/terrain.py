@@ -155,7 +155,8 @@ class Terrain:
         slope -= profile.noise_floor * np.median(slope[::3, ::3])
         self.fine = blurred(fine, 1)
         self.rises = resized(rising * np.maximum(slope, 0), self.shape)
-        self.falls = resized((1 - rising) * np.maximum(slope - profile.gentle_fall, 0), self.shape)
+        falling = np.asarray(1 - rising, np.float32)
+        self.falls = resized(falling * np.maximum(slope - profile.gentle_fall, 0), self.shape)
 
         self._pull = profile.edge_pull * _tissue_side(fine, profile.edge_level)
 

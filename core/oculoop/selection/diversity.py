@@ -47,7 +47,7 @@ def diverse_order(
 
     def squared_distance(others: Floats) -> Floats:
         nearest: Floats = (np.einsum("nd,nd->n", others, others) - 2 * points @ others.T).min(1)
-        return np.maximum(nearest + norms, 0)
+        return np.asarray(np.maximum(nearest + norms, 0))
 
     typical = max(float(np.sqrt(np.median(norms))), 1e-6)
     anchored = known is not None and len(known) > 0

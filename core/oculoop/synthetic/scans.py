@@ -132,7 +132,7 @@ def _speckled(signal: Floats, scan: np.random.Generator, hard: bool) -> NDArray[
     gain, noise = (0.6, 0.1) if hard else (scan.uniform(0.85, 1.1), scan.uniform(0.02, 0.06))
     grain = cv2.GaussianBlur(scan.standard_normal(signal.shape, dtype=np.float32), (0, 0), 0.7, sigmaY=0.5)
     floor = noise * scan.standard_exponential(signal.shape, dtype=np.float32)
-    columns = scan.normal(1, 0.03, signal.shape[1]).astype(np.float32)
+    columns = np.asarray(scan.normal(1, 0.03, signal.shape[1]), np.float32)
     blurred = cv2.GaussianBlur(signal, (0, 0), max(0.5, signal.shape[1] / 1200))
     grey = gain * columns * blurred * np.exp(0.4 * grain) + floor
     return np.asarray(255 * np.clip(grey, 0, 1), dtype=np.uint8)

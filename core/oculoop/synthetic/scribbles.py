@@ -57,7 +57,8 @@ def _background_paths(clearance: Floats, rng: np.random.Generator) -> Iterator[D
         for arc in np.array_split(points, arcs) if arcs else []:
             yield _part(arc, rng, 0.25)
     xs = np.arange(0.25 * width, 0.75 * width)
-    yield _part(np.column_stack([xs, np.linspace(*rng.uniform(0.72, 0.9, 2) * height, len(xs))]), rng, 0.2)
+    first, last = rng.uniform(0.72, 0.9, 2) * height
+    yield _part(np.column_stack([xs, np.linspace(first, last, len(xs))]), rng, 0.2)
 
 
 def _part(path: Doubles, rng: np.random.Generator, most_trimmed: float) -> Doubles:

@@ -57,7 +57,7 @@ def examples_from(outlines: Outlines, confirmed: Landmarks) -> list[Example]:
     for name, rule in _rules(outlines):
         if name in confirmed and (xy := confirmed[name].xy):
             offset = rule.offset(outlines.grid.to_mm(xy))
-            if np.hypot(*offset) < _FURTHEST_EXAMPLE_MM:
+            if np.linalg.norm(offset) < _FURTHEST_EXAMPLE_MM:
                 examples.append(Example(name == "lens", rule.features, offset))
     return examples
 
