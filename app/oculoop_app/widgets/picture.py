@@ -82,7 +82,7 @@ class Picture(_Raster):
             levels = np.linspace(0, 1, self._white + 1) ** (3.0**-self._brightness)
             levels = (levels - 0.5) * 3.0**self._contrast + 0.5
             reduced = np.round(255 * levels.clip(0, 1)).astype(np.uint8).take(reduced, mode="clip")
-        return as_qimage(reduced).convertToFormat(QImage.Format.Format_RGB32)
+        return as_qimage(np.asarray(reduced, np.uint8)).convertToFormat(QImage.Format.Format_RGB32)
 
 
 class Overlay(_Raster):

@@ -44,7 +44,8 @@ def _facts(card: ModelCard) -> dict[str, str]:
         **{name: f"{value:.3f}" for name, value in card.scores.items() if isinstance(value, float)},
         "Trained": when(card.created_at),
         "Preset": card.preset.capitalize(),
-        "Took": f"{duration(card.seconds)} on {card.device}",
+        "Took": duration(card.seconds),
+        "Device": card.device,
         **{
             what.replace("_", " ").capitalize(): f"{n:,}"
             for what, n in card.data.items()

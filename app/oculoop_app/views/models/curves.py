@@ -23,7 +23,7 @@ class CurvePlots(QFrame):
         self.setFixedHeight(240)
         self._title = label(role="heading")
         self._losses, self._scores = plot("Seconds", "Loss"), plot("Seconds", "Score")
-        self._scores.setLimits(yMin=0, yMax=1.02)
+        self._scores.setLimits(yMin=0, yMax=1.02, minYRange=0.1)  # Or noise would look like a climb.
         self.lines: dict[str, pg.PlotDataItem] = {}
         # A legend inside plots this small would cover the curves.
         self._keys: list[QLabel] = []
