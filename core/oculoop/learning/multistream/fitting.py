@@ -20,7 +20,7 @@ from oculoop.learning.multistream.training import Load, planned_steps, train_str
 from oculoop.progress import Cancelled, Progress, Update
 
 _CPU_BATCH = 16  # Whole networks: the system would swap or kill the process sooner than refuse it memory.
-_SAVING_SECONDS = 0.4
+_SAVING_HEADS_SECONDS, _SAVING_NETWORKS_SECONDS = 0.4, 3.0
 
 
 @dataclass
@@ -86,7 +86,8 @@ def fit(
     settings, train = blank.settings, cases.where(cases.splits == "train")
     members = cases_by_stream(train, settings, blank.rule.first_referable)
     scoring = len(cases) / 5000 if blank.frozen else 0.15 * run.seconds_left * (len(train) < len(cases))
-    run.reserve_seconds = _SAVING_SECONDS + (scoring if np.isfinite(scoring) else 0)
+    saving = _SAVING_HEADS_SECONDS if blank.frozen else _SAVING_NETWORKS_SECONDS
+    run.reserve_seconds = saving + (scoring if np.isfinite(scoring) else 0)
 
     def attempt(device: torch.device, batch: int) -> Screener:
         seed_everything(seed)
@@ -98,7 +99,7 @@ def fit(
     free_memory(blank.device)
     if not screener.streams:
         raise Cancelled
-    run.reserve_seconds = _SAVING_SECONDS
+    run.reserve_seconds = saving
     fitted = Fitted(
         screener, [_describe_streams(screener, {name: int(m.sum()) for name, m in members.items()})]
     )
@@ -118,12 +119,12 @@ def _held_out(
     for split in ("validation", "test", "train") if screener.frozen else ("validation", "test"):
         part, outputs = cases.where(cases.splits == split), []
         for start in range(0, len(part), screener.batch_size):
+            if not screener.frozen and not run.seconds_left:
+                break
             rows = slice(start, start + screener.batch_size)
             members = torch.from_numpy(part.fold[rows]) if split == "train" else None
             outputs.append(screener.apply_to(load(part.image_ids[rows].tolist()), members)[0])
             run.progress(Update("Scoring on held-out patients", start, len(part)))
-            if not screener.frozen and not run.seconds_left:
-                break
         if outputs:
             said = joined(outputs)
             yield (

@@ -39,7 +39,7 @@ class Screener(nn.Module):
         super().__init__()
         self.settings, self.classes, self.rule, self.device = settings, classes, rule, device
         self.frozen = bool(settings.frozen_blocks)
-        self.batch_size = 1024 if self.frozen else 8
+        self.batch_size = 1024 if self.frozen else 2 if device.type == "cpu" else 16
         self.streams = nn.ModuleDict()
         self.projection: Projection | None = None
 

@@ -46,8 +46,10 @@ def train_streams(
     """Give the screener the streams named in `members`. If the run is stopped, it keeps those it has."""
     inputs = _inputs(screener, cases.image_ids.tolist(), load)
     steps = planned_steps(screener.settings, members, batch_size)
+    started = run.elapsed
     for name, chosen in members.items():
-        if run.stopped or (screener.streams and not run.seconds_left):
+        step_seconds = (run.elapsed - started) / max(run.steps_done, 1)
+        if run.stopped or (screener.streams and run.seconds_left <= step_seconds):
             break
         if name == "HC-Net":
             stream = copy.deepcopy(screener.streams["SC-Net"]).requires_grad_()
