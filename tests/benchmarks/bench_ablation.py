@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tests.benchmarks.segmenting import few_masks, report_training, study, with_masks
 
-SECONDS = 13
+SECONDS = 10
 MASK_COUNTS = (2, 4, 8, 17)
 ROWS = {
     "micro model alone, plainly mixed": {"method": "mixing", "fill_weight": 0.0},

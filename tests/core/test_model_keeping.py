@@ -28,6 +28,7 @@ def test_a_worse_model_is_kept_but_not_used_and_roll_back_skips_it(project):
 def test_a_loss_within_chance_is_not_worse(project):
     outcome = add_model(project, 0.84, incumbent=0.85, tolerance=0.02)
     assert outcome.in_use and "within chance" in outcome.message
+    assert not add_model(project, 0.57, incumbent=0.71, tolerance=0.2).in_use
 
 
 def test_a_damaged_model_cannot_be_put_in_use(project):

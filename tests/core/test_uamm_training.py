@@ -30,7 +30,7 @@ SWITCHES = [
 
 
 def head_after(seed=0, **switches):
-    return trainer(replace(BRIEF, **switches), seed=seed).train().head.weight
+    return trainer(replace(BRIEF, steps=8, **switches), seed=seed).train().head.weight
 
 
 usual_head = cache(head_after)

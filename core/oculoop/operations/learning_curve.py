@@ -80,7 +80,7 @@ def _changed_share(project: Project, first: Edit, last: Edit) -> float:
     if first.file == last.file:
         return 0
     before, after = read_raster(project, first), read_raster(project, last)
-    return float(np.count_nonzero(before != after) / max(np.count_nonzero(before | after), 1))
+    return int(np.count_nonzero(before != after)) / max(int(np.count_nonzero(before | after)), 1)
 
 
 def _verdict(metric: str, points: list[CurvePoint]) -> str:

@@ -42,8 +42,8 @@ class MeasurementExport:
     @property
     def summary(self) -> str:
         return (
-            f"Wrote {self.angles_path} and {self.eyes_path.name}. {self.measured} of {self.angles} angles have "
-            f"an AOD500, {self.proposed} of them from a proposed spur. Each blank has its reason."
+            f"Wrote {self.angles_path} and {self.eyes_path.name}. {self.measured} of {self.angles} angles "
+            f"have an AOD500, {self.proposed} of them from a proposed spur. Each blank has its reason."
         )
 
 

@@ -18,6 +18,9 @@ from oculoop.store.project import Project
 WEIGHTS_NAME = "model.safetensors"
 CARD_NAME = "card.json"
 
+_MOST_EXCUSED = 0.02
+"""On a few validation patients, chance could explain almost any loss."""
+
 _RECORDED_PACKAGES = ("oculoop", "torch", "timm", "segmentation-models-pytorch", "numpy")
 
 
@@ -76,7 +79,9 @@ def publish_model(
     `patient_ids` are all patients that it, or a model that it started from, learnt from or was scored on.
     """
     score = card.validation_score
-    in_use = score is None or incumbent_score is None or score >= incumbent_score - tolerance
+    in_use = (
+        score is None or incumbent_score is None or score >= incumbent_score - min(tolerance, _MOST_EXCUSED)
+    )
     if score is None:
         verdict = "There are no labelled validation patients, so it could not be checked."
     elif incumbent_score is None:

@@ -98,7 +98,7 @@ def write_contact_sheets(
     listed = sorted(
         {image for share in plan.images.values() for image in share}, key=lambda i: (i.width, i.id)
     )
-    paths = []
+    paths: list[Path] = []
     for start in track(range(0, len(listed), 100), "Drawing contact sheets", progress):
         tiles = [packet_thumbnail(project, image, redactions) for image in listed[start : start + 100]]
         paths.append(Path(folder, f"contact-sheet-{len(paths) + 1}.jpg"))

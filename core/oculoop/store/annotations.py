@@ -111,7 +111,8 @@ def last_undo(db: Database, image_id: str, person: str) -> str | None:
         .where(*own, withdrawals.c.created_at > (newest_edit or ""), is_live(withdrawals))
         .order_by(withdrawals.c.created_at.desc())
     )
-    return db.scalar(query.limit(1))
+    withdrawal: str | None = db.scalar(query.limit(1))
+    return withdrawal
 
 
 def revision(db: Database) -> int:

@@ -51,7 +51,7 @@ def random_appearance(images: Tensor, background: Tensor) -> Tensor:
     # Half of the images get none of each kind of noise.
     images = torch.lerp(images, torch.ones_like(images), 0.2 * floor.relu())
     grain = 0.2 * speckle.relu() * images + 0.06 * noise.relu()
-    return (images + grain * torch.randn_like(images)).clamp(0, 1)
+    return torch.addcmul(images, grain, torch.randn_like(images)).clamp(0, 1)
 
 
 def _uniform(*shape: int, device: torch.device) -> Tensor:

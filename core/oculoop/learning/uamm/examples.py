@@ -38,7 +38,7 @@ def network_image(grey: Floats, architecture: Architecture) -> NDArray[np.uint8]
     """The scan at the network's size, with its own range stretched so that devices and depths look alike."""
     small = _resized(grey, network_shape(grey.shape, architecture))
     black, white = np.percentile(small, [1, 99.8])
-    return np.round(np.clip((small - black) / max(white - black, 1e-6), 0, 1) * 255).astype(np.uint8)
+    return np.asarray(np.round(np.clip((small - black) / max(white - black, 1e-6), 0, 1) * 255), np.uint8)
 
 
 def make_example(

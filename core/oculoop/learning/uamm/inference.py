@@ -33,7 +33,7 @@ def from_bytes(weights: bytes, card_settings: Mapping[str, Any], classes: int) -
         raise OculoopError(
             "This model's weights and its card do not fit together. Retrain, or roll back."
         ) from error
-    return network.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+    return network.eval().to(memory_format=torch.channels_last)
 
 
 class Predictor:

@@ -42,15 +42,18 @@ class SegmenterSettings:
     batch_size: int = 4
     crop_hw: tuple[int, int] = (128, 160)
     optimizer: Literal["adamw", "sgd"] = "adamw"
-    learning_rate: float = 3e-3
+    learning_rate: float = 4.5e-3
+    encoder_rate: float = 1 / 3
+    head_rate: float = 3.0
+    """Factors of that rate. A pretrained encoder has much to lose, and the last layer far to go."""
     weight_decay: float = 0.01
     accelerated: bool = True
     """Mixed precision, channels-last, a fused optimiser and CUDA graphs, where the device has them."""
 
     method: Literal["uamm", "mixing"] = "uamm"
     """`mixing` is the baseline: one network on masks and scribbles together."""
-    micro_share: float = 0.2
-    macro_share: float = 0.05
+    micro_share: float = 0.05
+    macro_share: float = 0.4
     """The shares of the budget for each model's own stage. The joint stage gets the rest."""
     macro_from_micro: bool = True
     """The macro model starts where the micro model's stage ended, and not where it began."""
@@ -86,6 +89,8 @@ PRESETS = {
         crop_hw=(240, 512),
         optimizer="sgd",
         learning_rate=0.01,
+        encoder_rate=1.0,
+        head_rate=1.0,
         weight_decay=0.0005,
         micro_share=0.25,
         macro_share=0.25,

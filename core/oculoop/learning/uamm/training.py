@@ -39,7 +39,7 @@ class Trainer:
         self.micro = network.to(device)
         if settings.frozen and settings.pretrained:
             self.micro.freeze_costly_layers()
-        self.micro.to(memory_format=layout(device, settings.accelerated))  # type: ignore[call-overload]
+        self.micro.to(memory_format=layout(device, settings.accelerated))
         examples = with_background(examples)
         masked = [example for example in examples if example.scribbles is None]
         scribbled = [example for example in examples if example.scribbles is not None]
@@ -72,6 +72,8 @@ class Trainer:
                 macro.load_state_dict(micro.state_dict())
             share = settings.macro_share / (1 - settings.micro_share)
             self._fit("Learning from scribbles", macro, self._macro_loss, share)
+            if self._run.stopped and settings.macro_from_micro:
+                return macro  # It knows all that the micro model does, and more.
         micro.eval()
         if settings.microscopic_flow == "off":
             self._fit("Learning from both", macro, self._joint_loss)
@@ -79,7 +81,7 @@ class Trainer:
         average = losses.WeightAverage(micro, macro)
         gated = settings.microscopic_flow == "uncertainty"
         a = self._reliable_share if gated else torch.full_like(self._reliable_share, _PLAIN_AVERAGE)
-        self._fit("Learning from both", macro, self._joint_loss, then=lambda: average.update(a))
+        self._fit("Learning from both", macro, self._joint_loss, average=lambda: average.update(a))
         return micro
 
     def _fit(
@@ -88,29 +90,21 @@ class Trainer:
         model: Network,
         loss: Callable[[Network], Tensor],
         share: float = 1.0,
-        then: Callable[[], None] = lambda: None,
+        average: Callable[[], None] | None = None,
     ) -> None:
         settings = self._settings
-        rate, decay, fused = settings.learning_rate, settings.weight_decay, settings.accelerated or None
-        if settings.optimizer == "sgd":
-            optimizer: torch.optim.Optimizer = torch.optim.SGD(
-                model.parameters(), rate, 0.9, weight_decay=decay, fused=fused
-            )
-        else:
-            optimizer = torch.optim.AdamW(
-                model.parameters(), rate, (0.9, 0.99), weight_decay=decay, fused=fused
-            )
 
         def after_step(done: float) -> None:
             self._stage_done.fill_(done % 1)
-            then()
-            self._watch(model if settings.microscopic_flow == "off" else self.micro)
+            if average:
+                average()
+            self._watch(self.micro if average else model)
 
         model.train()
         self._run.fit(
             stage,
             lambda: loss(model),
-            optimizer,
+            _optimizer(model, settings),
             share=share,
             schedule=warm_cosine if share == 1 else lambda done: min(1.0, 0.1 + 5 * done),
             curve="Training loss",
@@ -170,3 +164,16 @@ class Trainer:
         with autocast(self._device, self._settings.accelerated):
             logits: Tensor = model(images)
         return logits
+
+
+def _optimizer(model: Network, settings: SegmenterSettings) -> torch.optim.Optimizer:
+    factors = {
+        model.encoder: settings.encoder_rate if settings.pretrained else 1,
+        model.decoder: 1,
+        model.head: settings.head_rate,
+    }
+    groups = [{"params": part.parameters(), "lr": k * settings.learning_rate} for part, k in factors.items()]
+    decay, fused = settings.weight_decay, settings.accelerated or None
+    if settings.optimizer == "sgd":
+        return torch.optim.SGD(groups, momentum=0.9, weight_decay=decay, fused=fused)
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=decay, fused=fused)
