@@ -21,13 +21,14 @@ SECONDS_PER_READ = 0.4
 
 def run(bench, sizes=("small", "paper")):
     for name in sizes:
-        counts = [
-            max(least, round(n * bench.scale)) for n, least in zip(SIZES[name], SIZES["small"], strict=True)
-        ]
-        build_project(bench.work / name, *counts)
+        build_project(bench.work / name, *counts_of(bench, name))
         named = replace(bench, name=f"{bench.name}, {name}", work=bench.work / f"{name}-preferences")
         in_fresh_process(measure_window, named, bench.work / name)
         measure_operations(named, bench.work / name)
+
+
+def counts_of(bench, size):
+    return [max(least, round(n * bench.scale)) for n, least in zip(SIZES[size], SIZES["small"], strict=True)]
 
 
 def measure_window(bench, folder):

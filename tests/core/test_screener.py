@@ -19,7 +19,7 @@ from oculoop.learning.multistream.referral import Rule
 from oculoop.learning.multistream.screener import Screener, load_screener
 from oculoop.learning.multistream.views import view_of
 from oculoop.operations.images import list_images
-from oculoop.operations.models import current_model, list_models, read_weights
+from oculoop.operations.models import current_model, list_models, read_weights, use_model
 from oculoop.operations.photo_predictions import cached_heat_map, photo_predictions
 from oculoop.operations.projects import create_project, open_project
 from oculoop.operations.screener import (
@@ -152,7 +152,7 @@ def test_the_time_limit_covers_encoding_and_the_next_training_goes_on(study, enc
 
 def test_a_slow_earlier_model_does_not_use_up_the_time(study, encoded, monkeypatch):
     other = replace(TINY, side_px=64)
-    train_screener(study, preset=other, device="cpu")
+    use_model(study, train_screener(study, preset=other, device="cpu").card.id, "tester")
     shutil.rmtree(study.cache / "photo-features" / Screener(other, 3, Rule(1), CPU).encoding)
     monkeypatch.setattr(loop, "time", SimpleNamespace(perf_counter=lambda: len(encoded)))
     encoded.clear()

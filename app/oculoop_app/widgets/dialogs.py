@@ -15,6 +15,8 @@ from oculoop_app.widgets.basics import Part, button, column, label, row
 
 TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.xls *.ods)"
 
+_DIALOG_FRAME_PX = 230
+
 
 class Dialog(QDialog):
     """A title, some content and a row of buttons. Show it with `open`; it is deleted when it closes."""
@@ -48,6 +50,11 @@ class Dialog(QDialog):
             self._problem.show()
         else:
             self.accept()
+
+
+def room_for(parent: QWidget, height: int) -> int:
+    """This height for a dialog's content, or less if the title and buttons would then leave the screen."""
+    return min(height, parent.screen().availableSize().height() - _DIALOG_FRAME_PX)
 
 
 def tell(parent: QWidget, title: str, text: str) -> Dialog:

@@ -15,6 +15,7 @@ from oculoop.operations.projects import Project
 from oculoop_app import theme
 from oculoop_app.widgets.basics import button, column, label, row
 from oculoop_app.widgets.canvas import Canvas, Tool, thin_pen
+from oculoop_app.widgets.dialogs import room_for
 from oculoop_app.widgets.picture import Bytes, as_qimage
 from oculoop_app.widgets.wording import counted
 from oculoop_app.workers.threads import Latest
@@ -36,7 +37,7 @@ class ContactSheet(QWidget):
         self.tiles.setMovement(QListWidget.Movement.Static)
         self.tiles.setIconSize(_TILE)
         self.tiles.setGridSize(_TILE + QSize(10, 10))
-        self.tiles.setFixedSize(4 * (_TILE.width() + 10) + 16, 4 * (_TILE.height() + 10) + 4)
+        self.tiles.setFixedSize(4 * (_TILE.width() + 10) + 16, room_for(self, 4 * (_TILE.height() + 10) + 4))
         self.tiles.currentRowChanged.connect(self._open)
         self.canvas = Canvas()
         self.canvas.setFixedSize(520, self.tiles.height())

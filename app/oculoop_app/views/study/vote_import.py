@@ -12,7 +12,7 @@ from oculoop.operations.voting import get_scale
 from oculoop_app.failures import explain
 from oculoop_app.session import Session
 from oculoop_app.views.study.vote_mapping import VoteMapping
-from oculoop_app.widgets.dialogs import TABLES, Dialog, choose_file, tell
+from oculoop_app.widgets.dialogs import TABLES, Dialog, choose_file, room_for, tell
 from oculoop_app.widgets.progress import ProgressDialog
 from oculoop_app.widgets.table import Table
 from oculoop_app.widgets.wording import first_lines
@@ -44,8 +44,8 @@ class VoteImport(Dialog):
         preview, outcome = Table(), QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         preview.show_rows(sheet.rows, sheet.columns)
         mapping = VoteMapping(sheet.columns, get_scale(session.project), guess)
-        for part, height in ((preview, 145), (mapping, 225), (outcome, 90)):
-            part.setFixedSize(820, height)
+        for part, share in ((preview, 0.31), (mapping, 0.49), (outcome, 0.2)):
+            part.setFixedSize(820, round(share * room_for(parent, 460)))
         super().__init__(parent, f"Import votes from {sheet.name}", preview, mapping, outcome)
         self._parent, self._session, self._sheet = parent, session, sheet
         self.mapping, self.outcome = mapping, outcome
