@@ -27,7 +27,7 @@ from oculoop.synthetic.scribbles import simulate_strokes
 
 SCAN_PATIENTS, PHOTO_PATIENTS = 10, 40
 SCAN_SHAPE, PHOTO_SIDE_PX = (600, 1200), 640
-HEADLESS_SECONDS = 20
+HEADLESS_SECONDS = 40
 
 _SIMULATOR = "Simulated annotator"
 _GRADERS = [f"Simulated grader {letter}" for letter in "ABCDE"]

@@ -83,7 +83,8 @@ def publish_model(
         score is None or incumbent_score is None or score >= incumbent_score - min(tolerance, _MOST_EXCUSED)
     )
     if score is None:
-        verdict = "There are no labelled validation patients, so it could not be checked."
+        needed = " on both sides of referral" if card.kind == "screener" else ""
+        verdict = f"There are no labelled validation patients{needed}, so it could not be checked."
     elif incumbent_score is None:
         verdict = f"Its validation {card.metric} is {score:.3f}."
     else:

@@ -7,13 +7,15 @@ import cv2
 import numpy as np
 
 from oculoop.arrays import Floats
-from oculoop.segmentation.resampling import blurred, resized
+from oculoop.segmentation.resampling import blurred, dilated, resized
 
 GRID_CELLS = 36_000
 """Every scan gets a grid of about this size, so that lengths in cells mean the same on every device."""
 
 FADING_SKEW = 1.2
 """The skewness of the downward brightness change is above 1.5 in AS-OCT and below 0.8 in cardiac MRI."""
+
+_FARTHEST_PULL_PX = 6
 
 
 @dataclass(frozen=True)
@@ -163,7 +165,9 @@ class Terrain:
     def drawn_to_edges(self, planes: Iterable[Floats]) -> Floats:
         """Class shares, background first, on the fine grid. Unsure outlines move to the tissue's surface."""
         shares = np.stack([resized(plane, self.fine.shape) for plane in planes])
-        near_outline = np.clip(16 * shares[0] * (1 - shares[0]), 0, 1)
+        # A model that has barely begun is unsure everywhere, and every grain of speckle would become tissue.
+        near_tissue = dilated(shares[1:].max(0, initial=0) > shares[0], _FARTHEST_PULL_PX)
+        near_outline = np.clip(16 * shares[0] * (1 - shares[0]), 0, 1) * near_tissue
         shares[0] = np.clip(shares[0] - self._pull * near_outline, -0.3, 1.3)
         return shares
 
