@@ -24,7 +24,7 @@ def _register(what: str, purpose: str) -> None:
         for line in (*(f"Not written: {file.path}: {file.reason}" for file in result.skipped), *result.notes):
             warn(line)
         if result.written:
-            print(f"Wrote {len(result.written)} to {out}, listed in {result.table.name}.")
+            print(f"Files written to {out}: {len(result.written)}. {result.table.name} lists them.")
         if result.skipped:
             raise OculoopError("The export is incomplete. Put right what is listed above.")
 
