@@ -6,14 +6,10 @@ import cv2
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from oculoop.arrays import UNLABELLED
 from oculoop.operations.segmenter import predict_image
-from oculoop.segmentation.metrics import dice
-from oculoop.segmentation.preview import Previewer
 from oculoop.segmentation.refine import full_mask
 from oculoop.segmentation.resampling import distance_to
 from tests.benchmarks import forest
-from tests.benchmarks.annotator import corrected
 from tests.benchmarks.harness import timed
 from tests.benchmarks.paper_size import PaperSize
 from tests.benchmarks.segmenting import (
@@ -28,7 +24,6 @@ from tests.benchmarks.segmenting import (
 )
 
 SECONDS = 120
-STROKES = 5
 
 
 def run(bench):
@@ -38,7 +33,6 @@ def run(bench):
     for seed in bench.seeds:
         with few_mask_model(bench, seed) as project:
             answers.append([(scan, predict_image(project, scan.grey)) for scan in scans])
-    report_corrections(bench, answers, scans)
     report_uncertainty(bench, answers)
     report_speed(bench, scans[0].grey)
     report_forest(bench, few, scans)
@@ -46,25 +40,6 @@ def run(bench):
     report_training(bench, "1+16, mixed in one network with the same losses", few, SECONDS, method="mixing")
     report_training(bench, "all masks", study(bench, masks="masks"), SECONDS)
     report_training(bench, "the one mask alone", study(bench, masks="one-mask"), SECONDS)
-
-
-def report_corrections(bench, answers, scans):
-    by_seed, changes = [], []
-    for answered in answers:
-        masks = []
-        for scan, prediction in answered:
-            previewer, scribbles = Previewer(scan.grey, prediction), np.full_like(scan.truth, UNLABELLED)
-            mask = previewer.mask(scribbles)
-            alone = dice(mask, scan.truth)
-            for _ in range(STROKES):
-                scribbles = corrected(scribbles, mask, scan.truth)
-                mask = previewer.mask(scribbles)
-            masks.append(mask)
-            changes.append(dice(mask, scan.truth) - alone)
-        by_seed.append(scores(masks, scans))
-    name = f"1+16 with {STROKES} simulated corrective strokes"
-    report_scores(bench, name, by_seed)
-    bench.report(f"{name}: worst change of a scan's Dice against the model alone", min(changes))
 
 
 def report_uncertainty(bench, answers):

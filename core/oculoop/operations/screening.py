@@ -49,18 +49,18 @@ def refresh_photo_predictions(
     card = current_model(project, "screener")
     with project.read() as db:
         waiting = set(photo_predictions.unpredicted(db))
-    todo = sorted(waiting if only is None else waiting.intersection(only))
-    if card is None or not todo:
+    unseen = sorted(waiting if only is None else waiting.intersection(only))
+    if card is None or not unseen:
         return 0
     screener, tally = _loaded(project, card.id), tally_votes(project)
     voted = {key for key, counts in zip(tally.image_ids, tally.all_counts.sum(axis=1), strict=True) if counts}
     photos = encoded_photos(project, screener)
-    missing, stored = set(photos.missing(todo)), 0
-    for start in range(0, len(todo), screener.batch_size):
-        progress(Update(_STAGE, start, len(todo)))
-        batch = todo[start : start + screener.batch_size]
+    missing, stored = set(photos.missing(unseen)), 0
+    for start in range(0, len(unseen), screener.batch_size):
+        progress(Update(_STAGE, start, len(unseen)))
+        batch = unseen[start : start + screener.batch_size]
         for done, (image_id, error) in enumerate(photos.add([key for key in batch if key in missing]), start):
-            progress(Update(_STAGE, done, len(todo)))
+            progress(Update(_STAGE, done, len(unseen)))
             if error:
                 batch.remove(image_id)
         if batch:
@@ -68,7 +68,7 @@ def refresh_photo_predictions(
             with project.write() as db:
                 photo_predictions.put(db, card.id, found, voted)
             stored += len(found)
-    progress(Update(_STAGE, len(todo), len(todo)))
+    progress(Update(_STAGE, len(unseen), len(unseen)))
     return stored
 
 

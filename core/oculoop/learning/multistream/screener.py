@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from oculoop.arrays import Floats
 from oculoop.errors import OculoopError
-from oculoop.learning.device import autocast
+from oculoop.learning.device import autocast, layout
 from oculoop.learning.multistream.networks import (
     Describer,
     Heads,
@@ -56,7 +56,7 @@ class Screener(nn.Module):
     def new_stream(self, name: str, pretrained: bool) -> nn.Module:
         outputs = 1 if name == "US-Net" else self.classes
         stream = Heads(outputs) if self.frozen else WholeNetwork(self.settings, outputs, pretrained)
-        return stream.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
+        return stream.to(self.device, memory_format=layout(self.device))  # type: ignore[call-overload, no-any-return]
 
     @torch.no_grad()
     def encode(self, views: Sequence[View]) -> Encoded:
