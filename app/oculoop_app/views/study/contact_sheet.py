@@ -40,7 +40,7 @@ class ContactSheet(QWidget):
         self.tiles.setFixedSize(4 * (_TILE.width() + 10) + 16, room_for(self, 4 * (_TILE.height() + 10) + 4))
         self.tiles.currentRowChanged.connect(self._open)
         self.canvas = Canvas()
-        self.canvas.setFixedSize(520, self.tiles.height())
+        self.canvas.setFixedSize(470, self.tiles.height())
         self.canvas.set_tool(_Box(self.canvas, self._add_region))
         self._blank, self._crop = QRadioButton("Drag to blank"), QRadioButton("Drag to crop")
         self._blank.setChecked(True)

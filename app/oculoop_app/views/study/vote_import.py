@@ -59,6 +59,7 @@ class VoteImport(Dialog):
 
     def _replan(self) -> None:
         self._plan = None
+        self._problem.hide()
         self._planning.cancel()
         try:
             layout = self.mapping.chosen_layout()
